@@ -29,11 +29,12 @@ need() {
 } >&2
 
 need_for_tool() {
-  need g++:c++ cmake:cmake ninja-build:ninja libeigen3-dev libcli11-dev nlohmann-json3-dev "$@"
+  need g++:c++ cmake:cmake ninja-build:ninja libeigen3-dev libcli11-dev nlohmann-json3-dev
 }
 
 need_for_tests() {
-  need_for_tool catch2 git:git make:make libsvm-tools:svm-train "$@"
+  need_for_tool
+  need catch2 git:git make:make libsvm-tools:svm-train
 }
 
 # Usage: build NAME TARGET [CMAKE OPTIONS]

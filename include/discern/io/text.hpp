@@ -1,0 +1,152 @@
+// What every reader of a text format needs: the file's lines, and numbers that ignore the locale.
+#pragma once
+
+#include <algorithm>
+#include <cerrno>
+#include <charconv>
+#include <cmath>
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <discern/core/error.hpp>
+#include <filesystem>
+#include <fstream>
+#include <limits>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <system_error>
+
+namespace discern::detail {
+
+/// Reads a file or a pipe once, a block at a time.
+///
+/// The text has no byte-order mark, and each of its lines, the last too, ends in a plain '\n'.
+class TextReader {
+ public:
+  static constexpr std::size_t default_block_size = std::size_t{1} << 20;
+
+  /// Opens the file and reads its first block.
+  explicit TextReader(const std::filesystem::path& path, std::size_t block_size = default_block_size)
+      : name_(path.string()), file_(path, std::ios::binary) {
+    if (!file_) fail("cannot open ", name_, ": ", std::generic_category().message(errno));
+    std::error_code no_size;  // a pipe's size reads as the largest number
+    const std::uintmax_t size = std::filesystem::file_size(path, no_size);
+    block_size_ = std::min<std::uintmax_t>(block_size, size) + byte_order_mark.size();
+    advance(0);
+    if (buffer_.starts_with(byte_order_mark)) buffer_.erase(0, byte_order_mark.size());
+  }
+
+  [[nodiscard]] const std::string& name() const { return name_; }
+
+  /// The whole lines that have been read and not yet dropped. There may be none, though the file goes on.
+  [[nodiscard]] std::string_view lines() const { return {buffer_.data(), buffer_.rfind('\n') + 1}; }
+
+  /// Whether lines() holds all the rest of the file.
+  [[nodiscard]] bool at_end() const { return file_.eof(); }
+
+  /// Drops the first `used` bytes of lines(), and reads on. What is kept at least doubles, so that a caller who waits
+  /// for the end of a long record spends linear time.
+  void advance(std::size_t used) {
+    buffer_.erase(0, used);
+    if (at_end()) return;
+    const std::size_t kept = buffer_.size();
+    const std::size_t wanted = std::max(block_size_, kept);
+    buffer_.resize(kept + wanted);
+    file_.read(buffer_.data() + kept, static_cast<std::streamsize>(wanted));
+    if (file_.bad()) fail("cannot read ", name_, ": ", std::generic_category().message(errno));
+    buffer_.resize(kept + static_cast<std::size_t>(file_.gcount()));
+    require(buffer_.find('\0', kept) == std::string::npos, name_,
+            " is not plain text: it may be UTF-16, a workbook or an archive. Save it as UTF-8 text");
+    if (buffer_.ends_with('\r') && file_.peek() == '\n') file_.ignore();
+    unify_line_ends(kept);
+    if (at_end() && !buffer_.empty() && !buffer_.ends_with('\n')) buffer_ += '\n';
+  }
+
+ private:
+  static constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+
+  /// Turns CRLF and CR into LF, from `start` on.
+  void unify_line_ends(std::size_t start) {
+    std::size_t from = buffer_.find('\r', start);
+    if (from == std::string::npos) return;
+    std::size_t to = from;
+    while (from < buffer_.size()) {
+      from += buffer_[from + 1] == '\n' ? 2 : 1;
+      buffer_[to++] = '\n';
+      const std::size_t length = std::min(buffer_.find('\r', from), buffer_.size()) - from;
+      std::memmove(buffer_.data() + to, buffer_.data() + from, length);
+      from += length;
+      to += length;
+    }
+    buffer_.resize(to);
+  }
+
+  std::string name_;
+  std::ifstream file_;
+  std::size_t block_size_ = 0;
+  std::string buffer_;
+};
+
+/// A whole file, with TextReader's line ends.
+inline std::string read_text(const std::filesystem::path& path) {
+  TextReader reader(path);
+  while (!reader.at_end()) reader.advance(0);
+  return std::string(reader.lines());
+}
+
+/// Removes the first line from `text`, and returns it without its '\n'.
+inline std::string_view take_line(std::string_view& text) {
+  const std::string_view line = text.substr(0, text.find('\n'));
+  text.remove_prefix(std::min(line.size() + 1, text.size()));
+  return line;
+}
+
+/// Strips spaces, tabs and no-break spaces from both ends.
+inline std::string_view trim(std::string_view text) {
+  constexpr std::string_view no_break_space = "\xC2\xA0";
+  while (true) {
+    if (text.starts_with(' ') || text.starts_with('\t')) {
+      text.remove_prefix(1);
+    } else if (text.ends_with(' ') || text.ends_with('\t')) {
+      text.remove_suffix(1);
+    } else if (text.starts_with(no_break_space)) {
+      text.remove_prefix(no_break_space.size());
+    } else if (text.ends_with(no_break_space)) {
+      text.remove_suffix(no_break_space.size());
+    } else {
+      return text;
+    }
+  }
+}
+
+/// A user's text for an error message: in quotes, on one line, and cut short if it is long.
+inline std::string excerpt(std::string_view text) {
+  std::size_t length = std::min({text.size(), text.find('\n'), std::size_t{40}});
+  while (length > 0 && length < text.size() && (text[length] & 0xC0) == 0x80) --length;  // keep characters whole
+  std::string shown(1, '\'');
+  return shown.append(text.substr(0, length)).append(length < text.size() ? "...'" : "'");
+}
+
+/// The finite number that all of `text` spells, as in C, or nothing. A plus sign may lead. A number too close to zero
+/// for the type reads as zero; one too large for it gives nothing.
+template <class Number>
+  requires std::integral<Number> || std::floating_point<Number>
+std::optional<Number> parse_number(std::string_view text) {
+  if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
+  const char* const end = text.data() + text.size();
+  Number value{};
+  const auto [stop, error] = std::from_chars(text.data(), end, value);
+  if (stop != end) return std::nullopt;
+  if constexpr (std::floating_point<Number>) {
+    if (error == std::errc::result_out_of_range) {
+      long double wide = 0;
+      if (std::from_chars(text.data(), end, wide).ec == std::errc{} && std::abs(wide) < 1) return Number{0};
+    }
+    if (!std::isfinite(value)) return std::nullopt;
+  }
+  return error == std::errc{} ? std::optional(value) : std::nullopt;
+}
+
+}  // namespace discern::detail

@@ -1,0 +1,45 @@
+#include <discern/io/text.hpp>
+#include <string>
+
+#include "support/catch.hpp"
+#include "support/temporary_file.hpp"
+
+namespace text_test {
+
+using namespace discern::detail;
+
+TEST_CASE("text has plain line ends and no byte-order mark, wherever the blocks end") {
+  const TemporaryFile file("\xEF\xBB\xBFone\r\ntwo\r\rthree\n\r\nfour");
+  for (std::size_t block_size = 1; block_size < 32; ++block_size) {
+    TextReader reader(file.path(), block_size);
+    std::string text;
+    for (; !reader.at_end(); reader.advance(reader.lines().size())) text += reader.lines();
+    text += reader.lines();
+    CHECK(text == "one\ntwo\n\nthree\n\nfour\n");
+  }
+  CHECK(read_text(file.path()) == "one\ntwo\n\nthree\n\nfour\n");
+}
+
+TEST_CASE("a file that is absent, a folder or not text is refused by name") {
+  CHECK_THROWS_WITH(read_text("absent.csv"), mentions("cannot open absent.csv"));
+  CHECK_THROWS_WITH(read_text(DISCERN_EXAMPLE_DATA), mentions("cannot") && mentions(DISCERN_EXAMPLE_DATA));
+  CHECK_THROWS_WITH(read_text(TemporaryFile(std::string("\xFF\xFEx\0,\0", 6)).path()), mentions("UTF-16"));
+}
+
+TEST_CASE("parse_number takes only a whole, finite number") {
+  CHECK(parse_number<double>("+7.1E-05") == 7.1e-05);
+  CHECK(parse_number<double>("-.5") == -0.5);
+  CHECK(parse_number<int>("+1") == 1);
+  CHECK(parse_number<float>("1e-60") == 0.0F);
+  for (const char* text : {"", "+", "+-1", "1x", " 1", "1,5", "0x10", "nan", "inf", "1e39"}) {
+    CHECK_FALSE(parse_number<float>(text));
+  }
+  CHECK_FALSE(parse_number<int>("3000000000"));
+}
+
+TEST_CASE("an excerpt is one short line of whole characters") {
+  CHECK(excerpt("a\nb") == "'a...'");
+  CHECK(excerpt(std::string(39, 'x') + "é") == "'" + std::string(39, 'x') + "...'");
+}
+
+}  // namespace text_test
