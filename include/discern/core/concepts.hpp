@@ -1,0 +1,64 @@
+#pragma once
+
+#include <concepts>
+#include <discern/core/matrix.hpp>
+#include <discern/core/samples.hpp>
+#include <discern/core/training_set.hpp>
+#include <ranges>
+#include <span>
+
+namespace discern {
+
+/// A fitted model that labels samples: what `fit` returns for every method.
+template <class C, class Queries = Eigen::MatrixXd, class Query = Eigen::RowVectorXd>
+concept Classifier = requires(const C& model, const Queries& Q, const Query& x) {
+  { model.classes() } -> std::ranges::random_access_range;
+  { model.features() } -> std::convertible_to<Index>;
+  { model.scores(Q) } -> DenseMatrix;
+  { model.predict(Q) } -> std::ranges::random_access_range;
+  { model.predict_one(x) } -> std::convertible_to<std::ranges::range_value_t<decltype(model.classes())>>;
+};
+
+/// A classifier that also gives each class's probability.
+template <class C, class Queries = Eigen::MatrixXd, class Query = Eigen::RowVectorXd>
+concept ProbabilisticClassifier = Classifier<C, Queries, Query> && requires(const C& model, const Queries& Q) {
+  { model.probabilities(Q) } -> DenseMatrix;
+};
+
+/// What a method supplies: `score_block(rows, scores)` writes one score for each row and class, larger for better.
+///
+/// The rows are checked. It runs on one thread, takes its working memory from `detail::Scratch`, and gives a row the
+/// same bits in any block. A scorer may add
+/// - `probability_block(rows, probabilities)`;
+/// - `predict_block(rows, std::span<int> classes)`, to break ties its own way or to be quicker than an argmax;
+/// - `block_rows()`, the most rows that it wants at once;
+/// - `template <class Label> using Model`, a class derived from `ClassifierModel`, for members that need the labels.
+///
+/// Its other public members, such as `report()`, become the model's.
+template <class S, class Block = Rows<typename S::Scalar>>
+concept Scorer = requires(const S& scorer, const Block& rows, OutputRows<typename S::Scalar> scores) {
+  scorer.score_block(rows, scores);
+};
+
+template <class S, class Block = Rows<typename S::Scalar>>
+concept ProbabilisticScorer = requires(const S& scorer, const Block& rows, OutputRows<typename S::Scalar> out) {
+  scorer.probability_block(rows, out);
+};
+
+/// A method's options: `train(data)` returns its scorer.
+template <class T, class Scalar = double, class Kind = Samples<Scalar>>
+concept Trainer = requires(const T& trainer, const TrainingSet<Scalar, Kind>& data) {
+  requires std::same_as<typename decltype(trainer.train(data))::Scalar, Scalar>;
+};
+
+/// The options of a method that needs no labels, such as a clustering or a scaling: `learn(data)` returns its model.
+template <class T, class Scalar = double, class Kind = Samples<Scalar>>
+concept Learner = requires(const T& learner, const TrainingSet<Scalar, Kind>& data) { learner.learn(data); };
+
+/// A distance: any callable on two vectors that gives a number. The first is the query.
+template <class M, class Scalar = double>
+concept Metric = std::copy_constructible<M> && requires(const M& metric, const Row<Scalar>& x) {
+  { metric(x, x) } -> std::convertible_to<double>;
+};
+
+}  // namespace discern

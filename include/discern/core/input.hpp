@@ -1,0 +1,104 @@
+#pragma once
+
+#include <discern/core/error.hpp>
+#include <discern/core/matrix.hpp>
+#include <discern/core/memory.hpp>
+#include <discern/core/parallel.hpp>
+#include <discern/core/samples.hpp>
+#include <ranges>
+
+/// \file
+/// The door: where users' matrices become the few types that methods are compiled for.
+
+namespace discern {
+namespace detail {
+
+/// Says what a kind of input becomes at the door: `Type` is constructed from it, and has the members of `Samples` that
+/// `fit` and the models call. Other kinds of samples add a specialisation.
+template <class Input>
+struct Door {};
+
+template <DenseMatrix Input>
+struct Door<Input> {
+  using Type = Samples<typename Input::Scalar>;
+};
+
+template <class Input>
+using SamplesOf = typename Door<Input>::Type;
+
+}  // namespace detail
+
+/// What `fit` and `predict` take as X: one sample in each row, of float or double.
+template <class Input>
+concept SampleMatrix = requires { typename detail::SamplesOf<Input>; };
+
+/// What `predict_one` takes: an Eigen row or column, or a contiguous range such as `std::vector<float>`.
+template <class Input>
+concept SampleVector =
+    DenseMatrix<Input> || (std::ranges::contiguous_range<const Input> && Real<std::ranges::range_value_t<Input>>);
+
+namespace detail {
+
+inline void check_width(Index found, Index expected) {
+  require(found == expected, "the query has ", found, " features, but the model was fitted on ", expected);
+}
+
+/// Checks queries, converts them to `Scalar` and calls `use(first, block)` on blocks of them, in parallel.
+template <Real Scalar, class Queries, class Use>
+void for_each_query_block(const Queries& queries, Index features, Index block_rows, const Use& use) {
+  check_width(queries.cols(), features);
+  parallel_blocks(queries.rows(), block_rows, [&](Index first, Index count) {
+    queries.template with_checked_rows<Scalar>(first, count, [&](const auto& block) { use(first, block); });
+  });
+}
+
+/// A matrix with `columns` results for each query, of which `fill(block, OutputRows)` writes a block at a time.
+template <Real Scalar, class Queries, class Fill>
+Matrix<Scalar> map_queries(const Queries& queries, Index features, Index block_rows, Index columns, const Fill& fill) {
+  Matrix<Scalar> result(queries.rows(), columns);
+  for_each_query_block<Scalar>(queries, features, block_rows, [&](Index first, const auto& block) {
+    const ScratchRows<Scalar> out(block.rows(), columns);
+    fill(block, out.output());
+    result.middleRows(first, block.rows()) = out.input();
+  });
+  return result;
+}
+
+/// One sample as a checked, contiguous row of `Scalar`. It starts no threads, and lives in scratch memory.
+template <Real Scalar>
+class OneRow {
+ public:
+  template <SampleVector Input>
+  explicit OneRow(const Input& x) : size_(std::ssize(x)), values_(size_) {
+    if constexpr (DenseMatrix<Input>) {
+      require(x.rows() == 1 || x.cols() == 1, "expected one sample, but got a ", x.rows(), " x ", x.cols(), " matrix");
+      copy_checked(x);
+    } else {
+      copy_checked(Row<std::ranges::range_value_t<Input>>(std::ranges::data(x), size_));
+    }
+  }
+
+  Index size() const { return size_; }
+  const Scalar* data() const { return values_.data(); }
+  Row<Scalar> row() const { return {data(), size_}; }
+  Rows<Scalar> block() const { return {data(), 1, size_}; }
+
+ private:
+  template <class Input>
+  void copy_checked(const Input& x) {
+    using Shape = Eigen::Matrix<Scalar, Input::RowsAtCompileTime, Input::ColsAtCompileTime>;
+    Eigen::Map<Shape>(values_.data(), x.rows(), x.cols()) = x.template cast<Scalar>().matrix();
+    if (!all_finite(data(), size_)) {
+      const auto& original = x.eval();
+      const Index column =
+          std::ranges::find_if(values_.span(), [](Scalar v) { return !std::isfinite(v); }) - values_.span().begin();
+      fail_not_finite(original.data()[column], 0, column);
+    }
+  }
+
+  Index size_;
+  Scratch<Scalar> values_;
+};
+
+}  // namespace detail
+}  // namespace discern

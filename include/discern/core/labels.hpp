@@ -1,0 +1,141 @@
+#pragma once
+
+#include <cmath>
+#include <concepts>
+#include <discern/core/error.hpp>
+#include <discern/core/matrix.hpp>
+#include <initializer_list>
+#include <map>
+#include <ranges>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <vector>
+
+namespace discern {
+namespace detail {
+
+template <class T>
+concept EigenList = requires(const T& list) {
+  typename T::Scalar;
+  list.derived().reshaped();
+};
+
+/// The type that owns a label: views of text become strings.
+template <class T>
+using Owned = std::conditional_t<std::is_convertible_v<T, std::string_view>, std::string, T>;
+
+template <class List>
+struct ListElement {};
+template <EigenList List>
+struct ListElement<List> {
+  using Type = typename List::Scalar;
+};
+template <class List>
+  requires(!EigenList<List> && std::ranges::sized_range<const List>)
+struct ListElement<List> {
+  using Type = Owned<std::ranges::range_value_t<const List>>;
+};
+
+/// Calls `visit` on each element of a range or an Eigen vector, in order.
+template <class List, class Visit>
+void for_each_element(const List& list, const Visit& visit) {
+  if constexpr (EigenList<List>) {
+    require(list.rows() <= 1 || list.cols() <= 1, "expected a vector, but got a ", list.rows(), " x ", list.cols(),
+            " matrix");
+    const auto& evaluated = list.eval();
+    for (Index i = 0; i < evaluated.size(); ++i) {
+      visit(evaluated.data()[i]);
+    }
+  } else {
+    for (const auto& element : list) {
+      visit(element);
+    }
+  }
+}
+
+}  // namespace detail
+
+/// The type in which a model keeps the elements of a list of labels.
+template <class List>
+using LabelOf = typename detail::ListElement<List>::Type;
+
+/// A sized range or an Eigen vector of an ordered type: integers, `bool`, enums, strings.
+template <class List>
+concept Labels = requires(const LabelOf<List>& label) {
+  { label < label } -> std::convertible_to<bool>;
+};
+
+/// A list of numbers for an option such as weights or priors: braces, any sized range or an Eigen vector.
+class Numbers : public std::vector<double> {
+ public:
+  Numbers() = default;
+  Numbers(std::initializer_list<double> values) : vector(values) {}
+  template <Labels List>
+    requires std::is_arithmetic_v<LabelOf<List>>
+  Numbers(const List& values) {
+    detail::for_each_element(values, [&](auto value) { push_back(static_cast<double>(value)); });
+  }
+};
+
+namespace detail {
+
+template <class Label>
+struct EncodedLabels {
+  std::vector<Label> classes;  ///< Sorted and distinct.
+  std::vector<int> codes;      ///< Each row's position in `classes`.
+};
+
+template <Labels List>
+EncodedLabels<LabelOf<List>> encode_labels(const List& labels) {
+  using Label = LabelOf<List>;
+  EncodedLabels<Label> encoded;
+  encoded.codes.reserve(std::size(labels));
+  std::map<Label, int> arrival;
+  for_each_element(labels, [&](const auto& label) {
+    if constexpr (std::is_floating_point_v<Label>) {
+      require(!std::isnan(label), "the label of row ", encoded.codes.size(), " is NaN");
+    }
+    const int next = static_cast<int>(arrival.size());
+    encoded.codes.push_back(arrival.try_emplace(static_cast<const Label&>(label), next).first->second);
+  });
+  std::vector<int> rank(arrival.size());
+  for (const auto& [label, order] : arrival) {
+    rank[order] = static_cast<int>(encoded.classes.size());
+    encoded.classes.push_back(label);
+  }
+  for (int& code : encoded.codes) {
+    code = rank[code];
+  }
+  return encoded;
+}
+
+/// The elements of `items` at `positions`, in that order.
+template <class T, class Positions>
+std::vector<T> pick(const std::vector<T>& items, const Positions& positions) {
+  std::vector<T> picked;
+  picked.reserve(std::size(positions));
+  for (const auto position : positions) {
+    picked.push_back(items[position]);
+  }
+  return picked;
+}
+
+}  // namespace detail
+
+/// Row weights that give every class the same total, and have a mean of 1.
+template <Labels List>
+Eigen::VectorXd balanced_weights(const List& y) {
+  const auto [classes, codes] = detail::encode_labels(y);
+  std::vector<double> counts(classes.size());
+  for (const int code : codes) {
+    ++counts[code];
+  }
+  Eigen::VectorXd weights(codes.size());
+  for (Index row = 0; row < weights.size(); ++row) {
+    weights(row) = static_cast<double>(codes.size()) / (static_cast<double>(classes.size()) * counts[codes[row]]);
+  }
+  return weights;
+}
+
+}  // namespace discern

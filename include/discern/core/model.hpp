@@ -1,0 +1,150 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <discern/core/concepts.hpp>
+#include <discern/core/error.hpp>
+#include <discern/core/input.hpp>
+#include <discern/core/labels.hpp>
+#include <discern/core/memory.hpp>
+#include <span>
+#include <utility>
+#include <vector>
+
+namespace discern {
+namespace detail {
+
+/// The position of the largest score, and the first of equals.
+template <Real Scalar>
+int argmax(const Scalar* scores, Index count) {
+  Index best = 0;
+  Scalar largest = scores[0];
+  bool ordered = true;
+  for (Index i = 0; i < count; ++i) {
+    ordered &= !std::isnan(scores[i]);
+    best = scores[i] > largest ? i : best;
+    largest = std::max(largest, scores[i]);
+  }
+  require(ordered, "a query's scores overflow: it lies too far from the training data");
+  return static_cast<int>(best);
+}
+
+/// Each row's winning class: the scorer's own choice if it makes one, or else the argmax of its scores.
+template <class S, class Block>
+void predict_block(const S& scorer, const Block& rows, Index classes, std::span<int> winners) {
+  if constexpr (requires { scorer.predict_block(rows, winners); }) {
+    scorer.predict_block(rows, winners);
+  } else {
+    const ScratchRows<typename S::Scalar> scores(rows.rows(), classes);
+    scorer.score_block(rows, scores.output());
+    for (Index row = 0; row < rows.rows(); ++row) {
+      winners[row] = argmax(scores.row(row), classes);
+    }
+  }
+}
+
+/// The rows to hand a scorer at once: what it asks for, as long as a block and its scores stay within a few MiB.
+template <class S>
+Index block_rows(const S& scorer, Index features, Index classes) {
+  if constexpr (requires { scorer.block_rows(); }) {
+    constexpr Index most_values = Index{1} << 20;
+    return std::min(scorer.block_rows(), std::max(most_values / (features + classes), cache_block_rows(features)));
+  } else {
+    return cache_block_rows(features + classes);
+  }
+}
+
+/// Each query's winning class.
+template <class S, class Queries>
+std::vector<int> predict_all(const S& scorer, const Queries& queries, Index features, Index classes) {
+  std::vector<int> winners(queries.rows());
+  for_each_query_block<typename S::Scalar>(
+      queries, features, block_rows(scorer, features, classes), [&](Index first, const auto& block) {
+        predict_block(scorer, block, classes, std::span(winners).subspan(first, block.rows()));
+      });
+  return winners;
+}
+
+template <class S, class Queries>
+Matrix<typename S::Scalar> score_all(const S& scorer, const Queries& queries, Index features, Index classes) {
+  return map_queries<typename S::Scalar>(queries, features, block_rows(scorer, features, classes), classes,
+                                         [&](const auto& block, auto out) { scorer.score_block(block, out); });
+}
+
+template <class S, class Queries>
+Matrix<typename S::Scalar> probability_all(const S& scorer, const Queries& queries, Index features, Index classes) {
+  return map_queries<typename S::Scalar>(queries, features, block_rows(scorer, features, classes), classes,
+                                         [&](const auto& block, auto out) { scorer.probability_block(block, out); });
+}
+
+}  // namespace detail
+
+/// The model that users see: a method's scorer, with the labels, checks and threads that all methods share.
+///
+/// It is an immutable value that owns what it needs, and is safe to call from many threads at once.
+template <class S, class LabelType>
+class ClassifierModel : public S {
+ public:
+  using Scalar = typename S::Scalar;
+  using Label = LabelType;
+
+  ClassifierModel(S scorer, std::vector<Label> classes, Index features)
+      : S(std::move(scorer)), classes_(std::move(classes)), features_(features) {}
+
+  /// The sorted labels. Columns of scores and probabilities follow this order.
+  const std::vector<Label>& classes() const { return classes_; }
+  Index features() const { return features_; }
+
+  /// One row for each query and one column for each class; larger is better.
+  template <SampleMatrix Queries>
+  Matrix<Scalar> scores(const Queries& Q) const {
+    return detail::score_all(scorer(), detail::SamplesOf<Queries>(Q), features_, std::ssize(classes_));
+  }
+
+  /// One row for each query, which sums to 1.
+  template <SampleMatrix Queries>
+    requires ProbabilisticScorer<S>
+  Matrix<Scalar> probabilities(const Queries& Q) const {
+    return detail::probability_all(scorer(), detail::SamplesOf<Queries>(Q), features_, std::ssize(classes_));
+  }
+
+  /// For each query, a label with the largest score.
+  template <SampleMatrix Queries>
+  std::vector<Label> predict(const Queries& Q) const {
+    return detail::pick(classes_,
+                        detail::predict_all(scorer(), detail::SamplesOf<Queries>(Q), features_, std::ssize(classes_)));
+  }
+
+  /// The same for one sample. It starts no threads and, after its first call on a thread, allocates nothing.
+  /// The label that it returns lives as long as the model.
+  template <SampleVector Query>
+  typename std::vector<Label>::const_reference predict_one(const Query& x) const {
+    const detail::OneRow<Scalar> sample(x);
+    detail::check_width(sample.size(), features_);
+    int winner = 0;
+    detail::predict_block(scorer(), sample.block(), std::ssize(classes_), {&winner, 1});
+    return classes_[winner];
+  }
+
+ protected:
+  const S& scorer() const { return *this; }
+
+ private:
+  std::vector<Label> classes_;
+  Index features_;
+};
+
+namespace detail {
+
+template <class S, class Label>
+struct ModelFor {
+  using Type = ClassifierModel<S, Label>;
+};
+template <class S, class Label>
+  requires requires { typename S::template Model<Label>; }
+struct ModelFor<S, Label> {
+  using Type = typename S::template Model<Label>;
+};
+
+}  // namespace detail
+}  // namespace discern
