@@ -1,0 +1,47 @@
+// Counts what the calling thread allocates, by standing in for glibc's malloc. That sees Eigen's allocations too.
+// Sanitizers bring their own malloc, so there, and on other C libraries, the checks that need this are left out.
+#pragma once
+
+#include <cstddef>
+#include <cstdlib>
+
+#ifdef __has_feature
+#if __has_feature(address_sanitizer) || __has_feature(thread_sanitizer)
+#define SUPPORT_SANITIZED
+#endif
+#endif
+
+#if defined(__GLIBC__) && !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__) && !defined(SUPPORT_SANITIZED)
+#define SUPPORT_COUNTS_ALLOCATIONS
+
+namespace support {
+
+inline thread_local std::size_t bytes_allocated = 0;
+
+/// The bytes that `call()` asks for on this thread, whether or not it frees them.
+template <class Call>
+std::size_t bytes_allocated_by(const Call& call) {
+  const std::size_t before = *static_cast<volatile std::size_t*>(&bytes_allocated);
+  call();
+  return *static_cast<volatile std::size_t*>(&bytes_allocated) - before;
+}
+
+}  // namespace support
+
+// NOLINTBEGIN(readability-identifier-naming, misc-definitions-in-headers)
+extern "C" {
+void* __libc_malloc(std::size_t size);
+void* __libc_memalign(std::size_t alignment, std::size_t size);
+
+[[gnu::weak]] void* malloc(std::size_t size) noexcept {
+  support::bytes_allocated += size;
+  return __libc_malloc(size);
+}
+[[gnu::weak]] void* aligned_alloc(std::size_t alignment, std::size_t size) noexcept {
+  support::bytes_allocated += size;
+  return __libc_memalign(alignment, size);
+}
+}
+// NOLINTEND(readability-identifier-naming, misc-definitions-in-headers)
+
+#endif
