@@ -31,6 +31,7 @@ TEST_CASE("read_csv reads the example data") {
   REQUIRE(wine.X.cols() == 13);
   CHECK(wine.X(0, 0) == 14.23F);
   CHECK(wine.y.front() == "1");
+  CHECK(wine.label_name == "cultivar");
 }
 
 TEST_CASE("every ordinary way of saving a CSV table gives the same data") {

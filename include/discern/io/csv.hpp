@@ -21,7 +21,8 @@ namespace detail {
 
 template <Real Scalar>
 Dataset<Scalar> read_all(CsvReader<Scalar>& reader) {
-  Dataset<Scalar> data{.X = {}, .y = {}, .feature_names = reader.feature_names()};
+  Dataset<Scalar> data{.feature_names = reader.names_of(CsvLayout::Role::feature),
+                       .label_name = reader.names_of(CsvLayout::Role::label).front()};
   const Index features = std::ssize(data.feature_names);
   std::vector<std::pair<Index, std::string>> labels;  // each piece's first row, and its packed labels
   Index rows = 0;

@@ -44,11 +44,11 @@ class CsvReader {
 
   [[nodiscard]] const CsvLayout& layout() const { return layout_; }
 
-  /// A column without a name is called by its place in the file: "column 1" and so on.
-  [[nodiscard]] std::vector<std::string> feature_names() const {
+  /// The names of the columns with a role. One without a name is called by its place in the file, as "column 1".
+  [[nodiscard]] std::vector<std::string> names_of(CsvLayout::Role role) const {
     std::vector<std::string> names;
     for (std::size_t column = 0; column < layout_.roles.size(); ++column) {
-      if (layout_.roles[column] != CsvLayout::Role::feature) continue;
+      if (layout_.roles[column] != role) continue;
       names.push_back(layout_.names[column].empty() ? concat("column ", column + 1) : layout_.names[column]);
     }
     return names;
