@@ -88,6 +88,7 @@ class Panels {
   /// A point's first feature. The others follow `panel_width` apart.
   const T* lane(Index point) const { return values_.data() + offset(point); }
   const T* panel(Index panel) const { return values_.data() + panel * panel_width * features_; }
+  T* panel(Index panel) { return values_.data() + panel * panel_width * features_; }
   PanelOperand<T> operand() const { return {values_.data(), panels(), features_, panel_width * features_}; }
 
  private:
