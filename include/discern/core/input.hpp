@@ -6,6 +6,7 @@
 #include <discern/core/parallel.hpp>
 #include <discern/core/samples.hpp>
 #include <ranges>
+#include <utility>
 
 /// \file
 /// The door: where users' matrices become the few types that methods are compiled for.
@@ -99,6 +100,21 @@ class OneRow {
   Index size_;
   Scratch<Scalar> values_;
 };
+
+/// The door for one sample: `Type` is constructed from it, and has `size()` and `block()`.
+template <class Input, Real Scalar>
+struct DoorForOne {};
+
+template <SampleVector Input, Real Scalar>
+struct DoorForOne<Input, Scalar> {
+  using Type = OneRow<Scalar>;
+};
+
+/// The blocks in which a scorer `S` receives a matrix of queries, and one query.
+template <class Queries, class S>
+using BlockOf = typename SamplesOf<Queries>::template Block<typename S::Scalar>;
+template <class Query, class S>
+using BlockOfOne = decltype(std::declval<typename DoorForOne<Query, typename S::Scalar>::Type>().block());
 
 }  // namespace detail
 }  // namespace discern

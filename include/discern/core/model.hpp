@@ -97,19 +97,21 @@ class ClassifierModel : public S {
 
   /// One row for each query and one column for each class; larger is better.
   template <SampleMatrix Queries>
+    requires Scorer<S, detail::BlockOf<Queries, S>>
   Matrix<Scalar> scores(const Queries& Q) const {
     return detail::score_all(scorer(), detail::SamplesOf<Queries>(Q), features_, std::ssize(classes_));
   }
 
   /// One row for each query, which sums to 1.
   template <SampleMatrix Queries>
-    requires ProbabilisticScorer<S>
+    requires ProbabilisticScorer<S, detail::BlockOf<Queries, S>>
   Matrix<Scalar> probabilities(const Queries& Q) const {
     return detail::probability_all(scorer(), detail::SamplesOf<Queries>(Q), features_, std::ssize(classes_));
   }
 
   /// For each query, a label with the largest score.
   template <SampleMatrix Queries>
+    requires Scorer<S, detail::BlockOf<Queries, S>>
   std::vector<Label> predict(const Queries& Q) const {
     return detail::pick(classes_,
                         detail::predict_all(scorer(), detail::SamplesOf<Queries>(Q), features_, std::ssize(classes_)));
@@ -117,9 +119,10 @@ class ClassifierModel : public S {
 
   /// The same for one sample. It starts no threads and, after its first call on a thread, allocates nothing.
   /// The label that it returns lives as long as the model.
-  template <SampleVector Query>
+  template <class Query>
+    requires Scorer<S, detail::BlockOfOne<Query, S>>
   typename std::vector<Label>::const_reference predict_one(const Query& x) const {
-    const detail::OneRow<Scalar> sample(x);
+    const typename detail::DoorForOne<Query, Scalar>::Type sample(x);
     detail::check_width(sample.size(), features_);
     int winner = 0;
     detail::predict_block(scorer(), sample.block(), std::ssize(classes_), {&winner, 1});

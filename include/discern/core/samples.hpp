@@ -40,6 +40,9 @@ template <Real T>
 class Samples {
  public:
   using Scalar = T;
+  /// What a scorer of `As` receives when these are queries.
+  template <Real As>
+  using Block = Rows<As>;
   using Strided = Eigen::Map<const Matrix<T>, Eigen::Unaligned, Eigen::Stride<Eigen::Dynamic, Eigen::Dynamic>>;
 
   /// Borrows a matrix, map or block; evaluates any other expression.
