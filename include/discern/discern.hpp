@@ -4,3 +4,6 @@
 /// The whole library. Each header below also compiles alone.
 
 #include <discern/core/fit.hpp>
+#include <discern/core/sparse.hpp>
+#include <discern/io/libsvm_data.hpp>
+#include <discern/linear/hyperplane.hpp>
