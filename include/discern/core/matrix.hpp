@@ -41,6 +41,14 @@ using Rows = Eigen::Map<const RowMatrix<T>>;
 template <class T>
 using OutputRows = Eigen::Map<RowMatrix<T>>;
 
+/// A matrix for an option, such as starting centres: any dense Eigen expression of float or double.
+class NumberMatrix : public Eigen::MatrixXd {
+ public:
+  NumberMatrix() = default;
+  template <DenseMatrix Input>
+  NumberMatrix(const Input& values) : Eigen::MatrixXd(values.template cast<double>().matrix()) {}
+};
+
 namespace detail {
 
 template <class T>
