@@ -3,6 +3,7 @@
 /// \file
 /// The whole library. Each header below also compiles alone.
 
+#include <discern/clustering/k_means.hpp>
 #include <discern/core/fit.hpp>
 #include <discern/core/sparse.hpp>
 #include <discern/io/libsvm_data.hpp>
