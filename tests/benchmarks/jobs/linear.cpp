@@ -1,0 +1,67 @@
+#include <Eigen/SparseCore>
+#include <discern/discern.hpp>
+#include <utility>
+
+#include "../harness/program.hpp"
+#include "../harness/walks.hpp"
+
+using namespace discern;
+
+/// A row of weights for each class, or one for two classes, with the bias last.
+template <class Fitted>
+Eigen::MatrixXd planes(const Fitted& model) {
+  const Eigen::Index features = model.features();
+  if (model.classes().size() == 2) {
+    Eigen::VectorXd plane(features + 1);
+    plane << model.hyperplane().weights.template cast<double>().reshaped(), model.hyperplane().bias;
+    return plane.transpose();
+  }
+  // The scores of the unit vectors, and last of the origin.
+  const Eigen::MatrixXf probes = Eigen::MatrixXf::Identity(features + 1, features);
+  Eigen::MatrixXd scores = model.scores(probes).template cast<double>();
+  scores.topRows(features).rowwise() -= scores.row(features);
+  return scores.transpose();
+}
+
+template <class Input>
+void race_linear(const bench::Program& program, const Input& X, const bench::Labels& y, const Input& Q) {
+  const auto race = [&](const auto& trainer) {
+    const auto [labels, model] = program.time([&] {
+      auto fitted = fit(trainer, X, y);
+      auto predicted = fitted.predict(Q);
+      return std::pair(std::move(predicted), std::move(fitted));
+    });
+    program.answer("labels", labels);
+    program.answer("planes", planes(model));
+  };
+  if (program.is("method", "least squares")) {
+    race(LeastSquares{});
+  } else if (program.is("method", "linear SVM")) {
+    race(LinearSvm{.c = 1});
+  } else {
+    race(Logistic{.c = 1});
+  }
+}
+
+int main(int argc, char** argv) {
+  const bench::Program program(argc, argv);
+  if (program.is("method", "dtw")) {
+    const bench::Walks walks(program);
+    const NearestNeighbor nearest{.metric = Dtw{.band = program.integer("band")}};
+    const auto search = [&] { return fit(nearest, walks.references, walks.labels).predict(walks.queries); };
+    program.answer("labels", program.time(search));
+    return 0;
+  }
+  const auto data = program.data();
+  if (program.is("method", "mlp")) {
+    Mlp mlp{.hidden = {program.integer("hidden")}};
+    mlp.epochs = 1;
+    mlp.batch_size = program.integer("batch");
+    program.answer("labels", program.time([&] { return fit(mlp, data.X, data.y).predict(data.Q); }));
+  } else if (program.is("storage", "sparse")) {
+    using Sparse = Eigen::SparseMatrix<float, Eigen::RowMajor>;
+    race_linear<Sparse>(program, data.X.sparseView(), data.y, data.Q.sparseView());
+  } else {
+    race_linear(program, data.X, data.y, data.Q);
+  }
+}
