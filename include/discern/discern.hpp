@@ -8,3 +8,4 @@
 #include <discern/core/sparse.hpp>
 #include <discern/io/libsvm_data.hpp>
 #include <discern/linear/hyperplane.hpp>
+#include <discern/neural/mlp.hpp>
