@@ -51,10 +51,7 @@ class Panels {
   Panels() = default;
 
   /// Room for `points`, to be filled by `set`. The spare lanes of the last panel hold zeros.
-  Panels(Index points, Index features)
-      : points_(points), features_(features), values_(round_up(points, panel_width) * features) {
-    std::fill(values_.end() - std::min(std::ssize(values_), panel_width * features), values_.end(), T{0});
-  }
+  Panels(Index points, Index features) { resize(points, features); }
 
   /// Packs the rows of a matrix.
   template <DenseMatrix Points>
@@ -65,6 +62,14 @@ class Panels {
         values_[offset(point) + feature * panel_width] = static_cast<T>(evaluated(point, feature));
       }
     }
+  }
+
+  /// The same room in the memory that is already there. All points must be set again.
+  void resize(Index points, Index features) {
+    points_ = points;
+    features_ = features;
+    values_.resize(padded_points() * features);
+    std::fill(values_.end() - std::min(std::ssize(values_), panel_width * features), values_.end(), T{0});
   }
 
   void set(Index point, const T* values) {
