@@ -1,0 +1,204 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <discern/core/function_ref.hpp>
+#include <discern/core/memory.hpp>
+#include <discern/svm/kernel_space.hpp>
+#include <discern/svm/machines.hpp>
+#include <span>
+#include <vector>
+
+/// \file
+/// A decider computes the decisions of all machines: `add_decisions(machines, rows, decisions)` adds all but the
+/// biases to a matrix with a row for each query and a column for each pair. There is one for each kind of kernel.
+
+namespace discern::detail {
+
+/// The coefficients in chunks of support vectors of one class, so that one kernel value serves all its machines.
+template <Real T>
+class Expansion {
+ public:
+  struct Chunk {
+    int label;
+    Index first;
+    Index count;
+    RowMatrix<T> coefficients;  ///< A row for each rival, padded to whole panels.
+  };
+
+  Expansion(const Machines<T>& machines, Index chunk_points) : classes_(machines.classes()) {
+    for (int label = 0; label < classes_; ++label) {
+      const Index end = machines.starts[label + 1];
+      for (Index first = machines.starts[label]; first < end; first += chunk_points) {
+        const Index count = std::min(chunk_points, end - first);
+        chunks_.push_back({label, first, count, RowMatrix<T>::Zero(classes_ - 1, round_up(count, panel_width))});
+        chunks_.back().coefficients.leftCols(count) = machines.coefficients.middleCols(first, count).template cast<T>();
+      }
+    }
+  }
+
+  const std::vector<Chunk>& chunks() const { return chunks_; }
+
+  /// `fill(chunk, first, out)` writes the kernel's values of the queries from `first` with a chunk, in whole panels.
+  void add_decisions(FunctionRef<void(Index, Index, std::span<T* const>)> fill, OutputRows<double> decisions) const {
+    for (Index number = 0; number < std::ssize(chunks_); ++number) {
+      const Chunk& chunk = chunks_[number];
+      const ScratchRows<T> values(std::min(kernel_batch, decisions.rows()), chunk.coefficients.cols());
+      std::array<T*, kernel_batch> places;
+      for (Index first = 0; first < decisions.rows(); first += kernel_batch) {
+        const auto batch = std::span(places).first(std::min(kernel_batch, decisions.rows() - first));
+        std::ranges::generate(batch, [&, r = 0]() mutable { return values.row(r++); });
+        fill(number, first, batch);
+        add_chunk(chunk, batch, &decisions(first, 0), decisions.cols());
+      }
+    }
+  }
+
+ private:
+  void add_chunk(const Chunk& chunk, std::span<T* const> values, double* decisions, Index pairs) const {
+    dispatch([&](auto target) {
+      for (int rival = 0; rival < classes_; ++rival) {
+        if (rival != chunk.label) {
+          const T* weights = &chunk.coefficients(rival_number(chunk.label, rival), 0);
+          double* column = decisions + pair_number(classes_, chunk.label, rival);
+          for (Index r = 0; r < std::ssize(values); ++r) {
+            column[r * pairs] += weighted_total(target, values[r], weights, chunk.coefficients.cols());
+          }
+        }
+      }
+    });
+  }
+
+  int classes_;
+  std::vector<Chunk> chunks_;
+};
+
+/// For the polynomial, RBF and sigmoid kernels.
+template <Real T>
+class FormulaDecider {
+ public:
+  FormulaDecider(const KernelFormula& formula, const Machines<T>& machines)
+      : space_(formula, pick(machines.vectors.all(), typical_rows(machines.vectors.rows())),
+               machines.vectors.features()),
+        expansion_(machines, space_.chunk_points()),
+        points_(expansion_.chunks().size()) {
+    parallel_for(std::ssize(points_), [&](Index number) {
+      const auto& chunk = expansion_.chunks()[number];
+      std::vector<T> values(space_.room());
+      std::vector<int> columns(space_.room());
+      const auto prepared = [&](Index i) {
+        return space_.prepare(machines.vectors[chunk.first + i], values.data(), columns.data());
+      };
+      space_.pack(chunk.count, prepared, points_[number]);
+    });
+  }
+
+  void add_decisions(const Machines<T>& /*machines*/, std::span<const AnyRow<T>> rows,
+                     OutputRows<double> decisions) const {
+    const ScratchRows<T> values(std::ssize(rows), space_.room());
+    const ScratchRows<int> columns(std::ssize(rows), space_.room());
+    const Scratch<PreparedRow<T>> prepared(std::ssize(rows));
+    for (Index r = 0; r < std::ssize(rows); ++r) {
+      prepared[r] = space_.prepare(rows[r], values.row(r), columns.row(r));
+    }
+    const auto fill = [&](Index chunk, Index first, std::span<T* const> out) {
+      space_.fill(prepared.span().subspan(first, out.size()), points_[chunk], out.data());
+    };
+    expansion_.add_decisions(fill, decisions);
+  }
+
+ private:
+  KernelSpace<T> space_;
+  Expansion<T> expansion_;
+  std::vector<KernelPoints<T>> points_;
+};
+
+/// For the linear kernel: one dot product for each machine, in double, since the bias may cancel most of it.
+template <Real T>
+class LinearDecider {
+ public:
+  LinearDecider(const KernelFormula& /*linear*/, const Machines<T>& machines)
+      : normals_(std::ssize(machines.biases), machines.vectors.features()) {
+    const std::vector<ClassPair> pairs = class_pairs(machines.classes());
+    parallel_for(normals_.rows(), [&](Index pair) { normals_.row(pair) = machines.normal(pairs[pair]); });
+  }
+
+  const RowMatrix<double>& normals() const { return normals_; }
+
+  void add_decisions(const Machines<T>& /*machines*/, std::span<const AnyRow<T>> rows,
+                     OutputRows<double> decisions) const {
+    const Index features = normals_.cols();
+    dispatch([&](auto target) {
+      for (Index r = 0; r < std::ssize(rows); ++r) {
+        for (Index pair = 0; pair < normals_.rows(); ++pair) {
+          const double* normal = normals_.data() + pair * features;
+          double& sum = decisions(r, pair);
+          if (rows[r].columns == nullptr) {
+            sum += weighted_total(target, rows[r].values, normal, std::min(rows[r].size, features));
+          } else {
+            rows[r].for_each_entry(
+                [&](Index column, T value) { sum += column < features ? value * normal[column] : 0; });
+          }
+        }
+      }
+    });
+  }
+
+ private:
+  RowMatrix<double> normals_;
+};
+
+/// For a user's kernel, or a precomputed one. The queries are dense.
+template <Real T, class Kernel>
+class EntryDecider {
+ public:
+  EntryDecider(Kernel kernel, const Machines<T>& machines) : kernel_(std::move(kernel)), expansion_(machines, 256) {}
+
+  void add_decisions(const Machines<T>& machines, std::span<const AnyRow<T>> rows, OutputRows<double> decisions) const {
+    const auto fill = [&](Index number, Index first, std::span<T* const> out) {
+      const auto& chunk = expansion_.chunks()[number];
+      for (Index r = 0; r < std::ssize(out); ++r) {
+        for (Index i = 0; i < chunk.coefficients.cols(); ++i) {
+          out[r][i] = i < chunk.count ? value(machines, rows[first + r], chunk.first + i) : 0;
+        }
+      }
+    };
+    expansion_.add_decisions(fill, decisions);
+  }
+
+ private:
+  T value(const Machines<T>& machines, const AnyRow<T>& x, Index vector) const {
+    if constexpr (std::same_as<Kernel, Precomputed>) {
+      const Index column = machines.rows[vector];
+      require(x.columns == nullptr, "a precomputed kernel needs dense queries");
+      require(column < x.size, "the query has ", x.size, " kernel values, but the model needs column ", column);
+      return x.values[column];
+    } else {
+      return static_cast<T>(kernel_(Row<T>(x.values, x.size), Row<T>(machines.vectors[vector].values, x.size)));
+    }
+  }
+
+  Kernel kernel_;
+  Expansion<T> expansion_;
+};
+
+/// Writes the decisions of all machines on a block of dense or sparse rows.
+template <Real T, class Decider, class Block>
+void decide(const Decider& decider, const Machines<T>& machines, const Block& block, OutputRows<double> decisions) {
+  const Scratch<AnyRow<T>> rows(block.rows());
+  for (Index r = 0; r < block.rows(); ++r) {
+    rows[r] = any_row(block, r);
+  }
+  decisions.setZero();
+  decider.add_decisions(machines, rows.span(), decisions);
+  decisions.rowwise() += Row<double>(machines.biases.data(), decisions.cols());
+  require(all_finite(decisions.data(), decisions.size()),
+          "a query's decision overflows: it lies too far from the training data");
+}
+
+/// The queries to decide at once: several batches, as long as their decisions stay within a few MiB.
+inline Index decision_block_rows(Index pairs) {
+  return std::clamp<Index>((Index{1} << 19) / std::max<Index>(pairs, 1), 6, 5 * kernel_batch);
+}
+
+}  // namespace discern::detail

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <algorithm>
+#include <discern/core/labels.hpp>
+#include <discern/core/matrix.hpp>
+#include <discern/simd/panels.hpp>
+#include <span>
+#include <vector>
+
+namespace discern::detail {
+
+/// The variables of an SVM's dual problem, written with b = y alpha so that the labels appear only in the bounds:
+///
+///     maximise y'b - b'Kb / 2   subject to   sum(b) = 0,   0 <= b <= C where y = 1,   -C <= b <= 0 where y = -1.
+///
+/// At the optimum, no variable that can rise has a larger gradient than one that can fall. The arrays of numbers are
+/// padded to whole panels with variables that can do neither.
+struct DualVariables {
+  std::vector<Index> rows;  ///< Of the training set.
+  std::vector<double> lower;
+  std::vector<double> upper;
+  std::vector<double> value;
+  std::vector<double> gradient;  ///< y - Kb
+
+  explicit DualVariables(std::vector<Index> training_rows)
+      : rows(std::move(training_rows)),
+        lower(round_up(size(), panel_width)),
+        upper(lower),
+        value(lower),
+        gradient(lower) {}
+
+  Index size() const { return std::ssize(rows); }
+  double label(Index i) const { return lower[i] < 0 ? -1 : 1; }
+  bool can_rise(Index i) const { return value[i] < upper[i]; }
+  bool can_fall(Index i) const { return value[i] > lower[i]; }
+  bool is_free(Index i) const { return can_rise(i) && can_fall(i); }
+
+  DualVariables subset(std::span<const Index> positions) const {
+    DualVariables part(pick(rows, positions));
+    for (Index i = 0; i < part.size(); ++i) {
+      part.lower[i] = lower[positions[i]];
+      part.upper[i] = upper[positions[i]];
+      part.value[i] = value[positions[i]];
+      part.gradient[i] = gradient[positions[i]];
+    }
+    return part;
+  }
+
+  /// Takes over the values and gradients of a `subset` at the same positions.
+  void update(std::span<const Index> positions, const DualVariables& part) {
+    for (Index i = 0; i < part.size(); ++i) {
+      value[positions[i]] = part.value[i];
+      gradient[positions[i]] = part.gradient[i];
+    }
+  }
+
+  /// y'b, the sum of the alphas.
+  double total() const { return Row<double>(value.data(), size()).cwiseAbs().sum(); }
+
+  /// b'Kb, which is |w|^2.
+  double squared_norm() const {
+    double sum = 0;
+    for (Index i = 0; i < size(); ++i) {
+      sum += value[i] * (label(i) - gradient[i]);
+    }
+    return sum;
+  }
+};
+
+/// How far variables are from their optimum.
+struct Violation {
+  double highest = -infinity<double>;  ///< The largest gradient of a variable that can rise.
+  double lowest = infinity<double>;    ///< The least gradient of a variable that can fall.
+
+  double gap() const { return highest - lowest; }
+  double middle() const { return (highest + lowest) / 2; }
+};
+
+}  // namespace discern::detail

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <algorithm>
+#include <discern/svm/row_store.hpp>
+#include <numeric>
+#include <span>
+#include <vector>
+
+namespace discern::detail {
+
+/// Very sparse points, listed by feature, so that a dot product costs only the features that both samples have.
+/// Nothing in it grows with the number of columns.
+template <Real T>
+class InvertedPoints {
+ public:
+  InvertedPoints() = default;
+
+  explicit InvertedPoints(std::span<const AnyRow<T>> points) {
+    std::vector<std::pair<Index, Entry>> all;
+    for (const AnyRow<T>& point : points) {
+      const int number = static_cast<int>(squared_norms_.size());
+      point.for_each_entry([&](Index column, T value) { all.push_back({column, {number, value}}); });
+      squared_norms_.push_back(point.squared_norm());
+    }
+    std::ranges::sort(all, {}, &std::pair<Index, Entry>::first);
+    entries_.reserve(all.size());
+    for (const auto& [column, entry] : all) {
+      if (columns_.empty() || columns_.back() != column) {
+        columns_.push_back(static_cast<int>(column));
+        starts_.push_back(std::ssize(entries_));
+      }
+      entries_.push_back(entry);
+    }
+    starts_.push_back(std::ssize(entries_));
+  }
+
+  const std::vector<double>& squared_norms() const { return squared_norms_; }
+
+  /// Adds the dot product of `row` with each point to `sums`.
+  void add_dots(AnyRow<T> row, double* sums) const {
+    row.for_each_entry([&](Index column, double value) {
+      const Index found = position_of(column);
+      if (found < std::ssize(columns_) && columns_[found] == column) {
+        for (Index k = starts_[found]; k < starts_[found + 1]; ++k) {
+          sums[entries_[k].point] += value * entries_[k].value;
+        }
+      }
+    });
+  }
+
+ private:
+  struct Entry {
+    int point;
+    T value;
+  };
+
+  /// Where `column` is, if anywhere. Unlike `std::lower_bound` it has no branch to mispredict, so searches overlap.
+  Index position_of(Index column) const {
+    Index first = 0;
+    for (Index length = std::ssize(columns_); length > 1; length -= length / 2) {
+      first += columns_[first + length / 2] <= column ? length / 2 : 0;
+    }
+    return first;
+  }
+
+  std::vector<int> columns_;   ///< Those that some point has, ascending.
+  std::vector<Index> starts_;  ///< Of each such column's entries, and their end.
+  std::vector<Entry> entries_;
+  std::vector<double> squared_norms_;
+};
+
+}  // namespace discern::detail

@@ -1,0 +1,268 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cmath>
+#include <discern/core/memory.hpp>
+#include <discern/simd/tile.hpp>
+#include <discern/svm/inverted_points.hpp>
+#include <discern/svm/kernels.hpp>
+#include <discern/svm/row_store.hpp>
+#include <span>
+#include <vector>
+
+#define DISCERN_KERNELS "discern/svm/kernel_values.inl"
+#include <discern/simd/for_each_target.hpp>
+
+namespace discern::detail {
+
+/// The most rows whose kernel values are computed in one call.
+inline constexpr Index kernel_batch = 48;
+
+/// The few rows, evenly spread over `rows`, from which a `KernelSpace` learns what the data is like.
+inline std::vector<Index> typical_rows(Index rows) {
+  std::vector<Index> chosen(std::min<Index>(rows, 31));
+  for (Index i = 0; i < std::ssize(chosen); ++i) {
+    chosen[i] = (2 * i + 1) * rows / (2 * std::ssize(chosen));
+  }
+  return chosen;
+}
+
+/// A sample in the coordinates of a `KernelSpace`.
+template <Real T>
+struct PreparedRow {
+  AnyRow<T> row;
+  double squared_norm;
+  double beyond;  ///< The squared norm of any further features that the space does not have.
+};
+
+/// Samples packed to meet many rows.
+template <Real T>
+struct KernelPoints {
+  Index count = 0;
+  Panels<T> panels;
+  Buffer<T> shifts;  ///< What each point adds to the exponent of an RBF kernel.
+  InvertedPoints<T> inverted;
+};
+
+/// Computes blocks of a built-in kernel's values, in the way that suits the data. Training and prediction share it.
+///
+/// Where the kernel allows, samples are moved to the features' medians. That keeps the digits of data far from the
+/// origin, and turns a feature's prevailing value into a zero, which costs nothing. A value's bits depend on its two
+/// samples alone.
+template <Real T>
+class KernelSpace {
+ public:
+  KernelSpace() = default;
+
+  KernelSpace(const KernelFormula& formula, std::span<const AnyRow<T>> typical, Index features)
+      : formula_(formula), features_(features) {
+    for (const AnyRow<T>& row : typical) {
+      row.for_each_entry([&](Index, T) { entries_ += 1 / static_cast<double>(typical.size()); });
+    }
+    if (entries_ * 16 < static_cast<double>(features) || typical.empty()) {
+      layout_ = Layout::inverted;
+      return;
+    }
+    center_ = RowVector<T>::Zero(features);
+    if (formula.ignores_shifts()) {
+      center_on(typical);
+    }
+    layout_ = entries_ * 3 < static_cast<double>(features) ? Layout::sparse_rows : Layout::dense;
+    if (is_rbf()) {
+      // A power of two rounds nothing, and keeps squares within range in any unit.
+      scale_ = std::ldexp(T{1}, std::clamp(std::ilogb(formula.gamma) / 2, -120, 120));
+      formula_.gamma = formula.gamma / scale_ / scale_;
+    }
+  }
+
+  /// How prepared rows are best kept.
+  Storage storage() const { return layout_ == Layout::dense ? Storage::dense : Storage::sparse; }
+  /// What is subtracted from every sample. Empty if nothing is.
+  const RowVector<T>& center() const { return center_; }
+  /// The values and the columns for which `prepare` needs room.
+  Index room() const { return center_.size(); }
+  /// The most points that are worth packing together.
+  Index chunk_points() const { return layout_ == Layout::inverted ? 2048 : 256; }
+  /// The time that one value takes, in that of a multiply-add in a dense tile.
+  double cost() const {
+    const double sums = layout_ == Layout::dense ? static_cast<double>(features_) : 2 * entries_;
+    return sums + (layout_ == Layout::inverted ? 64 : 16);
+  }
+  /// A prepared row's kernel value with itself.
+  double diagonal(const PreparedRow<T>& x) const { return formula_(is_rbf() ? 0 : x.squared_norm); }
+
+  /// The result borrows from `row`, `values` and `columns`.
+  PreparedRow<T> prepare(AnyRow<T> row, T* values, int* columns) const {
+    if (layout_ == Layout::inverted) {
+      return {row, row.squared_norm(), 0};
+    }
+    const double beyond = row.expand(features_, values).squared_norm() * scale_ * scale_;
+    Eigen::Map<RowVector<T>> moved(values, features_);
+    moved = (moved - center_) * scale_;
+    row = {values, nullptr, features_};
+    if (layout_ == Layout::sparse_rows) {
+      row = {values, columns, 0};
+      for (int column = 0; column < features_; ++column) {
+        const T value = values[column];
+        columns[row.size] = column;
+        values[row.size] = value;
+        row.size += value != 0 ? 1 : 0;
+      }
+    }
+    return {row, row.squared_norm(), beyond};
+  }
+
+  /// Packs `row_at(i)`, a prepared row, for each i below `count`. It reuses the memory of `points`.
+  template <class RowAt>
+  void pack(Index count, const RowAt& row_at, KernelPoints<T>& points) const {
+    points.count = count;
+    if (layout_ == Layout::inverted) {
+      std::vector<AnyRow<T>> rows(count);
+      std::ranges::generate(rows, [&, i = 0]() mutable { return row_at(i++).row; });
+      points.inverted = InvertedPoints<T>(rows);
+      return;
+    }
+    points.panels.resize(count, features_);
+    points.shifts.assign(points.panels.padded_points(), 0);
+    const Scratch<T> dense(features_);
+    for (Index i = 0; i < count; ++i) {
+      const PreparedRow<T> x = row_at(i);
+      x.row.expand(features_, dense.data());
+      points.panels.set(i, dense.data());
+      points.shifts[i] = static_cast<T>(-formula_.gamma * x.squared_norm);
+    }
+  }
+
+  /// Writes the values of at most `kernel_batch` rows with all points: row r's from `out[r]` on, in whole panels.
+  void fill(std::span<const PreparedRow<T>> rows, const KernelPoints<T>& points, T* const* out) const {
+    if (layout_ == Layout::inverted) {
+      fill_inverted(rows, points, out);
+    } else {
+      fill_from_panels(rows, points, out);
+    }
+  }
+
+ private:
+  enum class Layout {
+    dense,        ///< Dense rows meet panels.
+    sparse_rows,  ///< Sparse rows meet panels.
+    inverted,     ///< Sparse rows meet points that are listed by feature.
+  };
+
+  bool is_rbf() const { return formula_.kind == KernelFormula::Kind::rbf; }
+
+  /// Whether |x|^2 + |z|^2 - 2 x . z would lose too many digits, so that the row needs differences. The other rows
+  /// are safe with any point: where that lies far out, the value is too small for its error to matter.
+  bool is_far(const PreparedRow<T>& x) const {
+    return is_rbf() && formula_.gamma * x.squared_norm > (std::same_as<T, float> ? 32 : 1024);
+  }
+
+  void center_on(std::span<const AnyRow<T>> typical) {
+    const Index count = std::ssize(typical);
+    RowMatrix<T> rows(count, features_);
+    for (Index i = 0; i < count; ++i) {
+      typical[i].expand(features_, &rows(i, 0));
+    }
+    for (Index feature = 0; feature < features_; ++feature) {
+      Vector<T> values = rows.col(feature);
+      std::nth_element(values.data(), values.data() + count / 2, values.data() + count);
+      center_(feature) = values(count / 2);
+    }
+    entries_ = static_cast<double>(((rows.rowwise() - center_).array() != 0).count()) / static_cast<double>(count);
+  }
+
+  void fill_from_panels(std::span<const PreparedRow<T>> rows, const KernelPoints<T>& points, T* const* out) const {
+    const Index count = std::ssize(rows);
+    const Index width = points.panels.padded_points();
+    const ScratchRows<T> dense(count, features_);
+    const ScratchRows<T> sums(count, width);
+    std::array<AnyRow<T>, kernel_batch> sparse;
+    std::array<Index, kernel_batch> places;  // The near rows come first, and the far ones last.
+    Index near = 0;
+    for (Index r = 0, far = count; r < count; ++r) {
+      places[r] = is_far(rows[r]) ? --far : near++;
+      sparse[places[r]] = rows[r].row;
+      if (layout_ == Layout::dense || places[r] >= near) {
+        rows[r].row.expand(features_, dense.row(places[r]));
+      }
+    }
+    const RowOperand<T> all = row_operand(dense.input());
+    const PanelOperand<T> panels = points.panels.operand();
+    const double gamma = formula_.gamma;
+    dispatch([&](auto target) {
+      if (layout_ == Layout::dense) {
+        fill_tiles(target, Dot{}, all.slice(0, near), panels, {sums.data(), width});
+      } else {
+        fill_sparse_tiles<T>(target, std::span(sparse).first(near), panels, {sums.data(), width});
+      }
+      fill_tiles(target, SquaredDifference{}, all.slice(near, count - near), panels, {sums.row(near), width});
+      for (Index r = 0; r < count; ++r) {
+        const auto finish = [&](double slope, double shift, const T* shifts) {
+          finish_kernel_row<T>(target, formula_, sums.row(places[r]), slope, shift, shifts, width, out[r]);
+        };
+        if (!is_rbf()) {
+          finish(gamma, formula_.offset, nullptr);
+        } else if (places[r] < near) {
+          finish(2 * gamma, -gamma * (rows[r].squared_norm + rows[r].beyond), points.shifts.data());
+        } else {
+          finish(-gamma, -gamma * rows[r].beyond, nullptr);
+        }
+      }
+    });
+  }
+
+  /// These samples are not centred, so the sums are kept in double.
+  void fill_inverted(std::span<const PreparedRow<T>> rows, const KernelPoints<T>& points, T* const* out) const {
+    const Index width = round_up(points.count, panel_width);
+    const Scratch<double> dots(width);
+    const Row<double> norms(points.inverted.squared_norms().data(), points.count);
+    for (Index r = 0; r < std::ssize(rows); ++r) {
+      Eigen::Map<RowVector<double>> sums(dots.data(), width);
+      sums.setZero();
+      points.inverted.add_dots(rows[r].row, dots.data());
+      if (is_rbf()) {
+        auto used = sums.head(points.count).array();
+        used = (2 * used - (norms.array() + rows[r].squared_norm)).min(0.0);
+      }
+      Eigen::Map<RowVector<T>>(out[r], width) = (formula_.gamma * sums).template cast<T>();
+      dispatch([&](auto target) {
+        finish_kernel_row<T>(target, formula_, out[r], 1, formula_.offset, nullptr, width, out[r]);
+      });
+    }
+  }
+
+  KernelFormula formula_;  ///< For the scaled samples.
+  Index features_ = 0;
+  double entries_ = 0;  ///< That are not 0, in a typical prepared row.
+  Layout layout_ = Layout::inverted;
+  RowVector<T> center_;
+  T scale_ = 1;
+};
+
+/// Samples kept in the coordinates of a space that was made for them.
+template <Real T>
+class PreparedRows {
+ public:
+  /// `for_each_row(use)` calls `use(AnyRow<T>)` on each of `count` rows.
+  template <class ForEachRow>
+  PreparedRows(const KernelSpace<T>& space, Index count, Index features, const ForEachRow& for_each_row)
+      : rows_(space.storage(), features, count) {
+    std::vector<T> values(space.room());
+    std::vector<int> columns(space.room());
+    for_each_row([&](AnyRow<T> row) {
+      const PreparedRow<T> prepared = space.prepare(row, values.data(), columns.data());
+      rows_.push(prepared.row);
+      squared_norms_.push_back(prepared.squared_norm);
+    });
+  }
+
+  PreparedRow<T> operator[](Index row) const { return {rows_[row], squared_norms_[row], 0}; }
+
+ private:
+  RowStore<T> rows_;
+  std::vector<double> squared_norms_;
+};
+
+}  // namespace discern::detail

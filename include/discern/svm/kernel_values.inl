@@ -1,0 +1,123 @@
+// From dot products and distances to kernel values, and from those to weighted sums.
+
+/// The dot products of a sparse row with P panels: only the row's entries cost anything.
+template <int P, Real T>
+DISCERN_INLINE void fill_sparse_strip(const AnyRow<T>& row, const PanelOperand<T>& points, T* out) {
+  Vec<T> sums[1][P * panel_vectors<T>] = {};
+  for (Index k = 0; k < row.size; ++k) {
+    const PanelOperand<T> feature{points.data + row.columns[k] * panel_width, P, 1, points.panel_stride};
+    add_tile(Dot{}, RowOperand<T>{row.values + k, 1, 1}, feature, sums);
+  }
+  DISCERN_UNROLL
+  for (int v = 0; v < P * panel_vectors<T>; ++v) {
+    store(out + v * lanes<T>, sums[0][v]);
+  }
+}
+
+template <Real T>
+void fill_sparse_tiles(Target /*target*/, std::span<const AnyRow<T>> rows, PanelOperand<T> points, TileOutput<T> out) {
+  constexpr int wide = lone_row_panels<T>;
+  for (Index panel = 0; panel < points.panels;) {
+    const Index width = panel + wide <= points.panels ? wide : 1;
+    T* to = out.data + panel * panel_width;
+    for (const AnyRow<T>& row : rows) {
+      if (width == wide) {
+        fill_sparse_strip<wide>(row, points.slice(panel, wide), to);
+      } else {
+        fill_sparse_strip<1>(row, points.slice(panel, 1), to);
+      }
+      to += out.row_stride;
+    }
+    panel += width;
+  }
+}
+
+/// Writes the formula's outer function of `slope * sums + shift + shifts`. `shifts` may be null.
+template <Real T>
+void finish_kernel_row(Target /*target*/, const KernelFormula& formula, const T* sums, T slope, T shift,
+                       const T* shifts, Index count, T* out) {
+  const Vec<T> slopes = splat(slope);
+  const Vec<T> common = splat(shift);
+  if (formula.kind == KernelFormula::Kind::rbf) {
+    for (Index i = 0; i < count; i += lanes<T>) {
+      store(out + i, exp(fma(load(sums + i), slopes, shifts == nullptr ? common : common + load(shifts + i))));
+    }
+  } else if (formula.kind == KernelFormula::Kind::sigmoid) {
+    for (Index i = 0; i < count; i += lanes<T>) {
+      store(out + i, tanh(fma(load(sums + i), slopes, common)));
+    }
+  } else {
+    const auto degree = static_cast<unsigned>(formula.degree);
+    for (Index i = 0; i < count; i += lanes<T>) {
+      const Vec<T> base = fma(load(sums + i), slopes, common);
+      Vec<T> power = base;
+      for (unsigned bit = std::bit_floor(degree) / 2; bit > 0; bit /= 2) {
+        power = (degree & bit) != 0 ? power * power * base : power * power;
+      }
+      store(out + i, power);
+    }
+  }
+}
+
+template <int V, Real T>
+DISCERN_INLINE void add_weighted_strip(std::span<const T* const> rows, const T* weights, Index first, double* totals) {
+  Vec<T> sums[V] = {};
+  for (std::size_t r = 0; r < rows.size(); ++r) {
+    DISCERN_UNROLL
+    for (int v = 0; v < V; ++v) {
+      sums[v] = fma(splat(weights[r]), load(rows[r] + first + v * lanes<T>), sums[v]);
+    }
+  }
+  T narrow[V * lanes<T>];
+  DISCERN_UNROLL
+  for (int v = 0; v < V; ++v) {
+    store(narrow + v * lanes<T>, sums[v]);
+  }
+  for (int i = 0; i < V * lanes<T>; i += lanes<double>) {
+    store(totals + first + i, load(totals + first + i) + load_doubles(narrow + i));
+  }
+}
+
+/// Adds the weighted sum of `rows` to `totals`. `count` is a whole number of panels.
+template <Real T>
+void add_weighted_rows(Target /*target*/, std::span<const T* const> rows, const T* weights, Index count,
+                       double* totals) {
+  Index first = 0;
+  for (; first + 8 * lanes<T> <= count; first += 8 * lanes<T>) {
+    add_weighted_strip<8>(rows, weights, first, totals);
+  }
+  for (; first < count; first += lanes<T>) {
+    add_weighted_strip<1>(rows, weights, first, totals);
+  }
+}
+
+template <Real As, Real T>
+DISCERN_INLINE Vec<As> load_kernel_values(const T* from) {
+  if constexpr (std::same_as<As, T>) {
+    return load(from);
+  } else {
+    return load_doubles(from);
+  }
+}
+
+/// The dot product of `values` and `weights`, summed in the weights' scalar.
+template <Real T, Real Weight>
+Weight weighted_total(Target /*target*/, const T* values, const Weight* weights, Index count) {
+  constexpr int width = lanes<Weight>;
+  Vec<Weight> sums[4] = {};
+  Index i = 0;
+  for (; i + 4 * width <= count; i += 4 * width) {
+    DISCERN_UNROLL
+    for (int v = 0; v < 4; ++v) {
+      sums[v] = fma(load_kernel_values<Weight>(values + i + v * width), load(weights + i + v * width), sums[v]);
+    }
+  }
+  for (; i + width <= count; i += width) {
+    sums[0] = fma(load_kernel_values<Weight>(values + i), load(weights + i), sums[0]);
+  }
+  Weight total = sum_of((sums[0] + sums[1]) + (sums[2] + sums[3]));
+  for (; i < count; ++i) {
+    total = fma(static_cast<Weight>(values[i]), weights[i], total);
+  }
+  return total;
+}

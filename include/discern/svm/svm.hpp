@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cmath>
+#include <cstddef>
+#include <discern/core/fit.hpp>
+#include <discern/core/sparse.hpp>
+#include <discern/svm/kernels.hpp>
+#include <discern/svm/model.hpp>
+#include <discern/svm/train.hpp>
+#include <optional>
+
+namespace discern {
+
+/// The value of `Svm::c` that allows no slack. `fit` throws if the kernel cannot separate the classes.
+inline constexpr double hard_margin = detail::infinity<double>;
+
+/// The support vector machine: the widest margin in a kernel's space, with a machine for each pair of classes.
+///
+/// Each machine minimises |w|^2 / 2 + c sum(weight x slack), as LIBSVM's C-SVC does. Fitting takes about
+/// O(rows x support vectors x features), and a prediction O(support vectors x features).
+template <class Kernel = Rbf>
+struct Svm {
+  Kernel kernel{};          ///< `Linear`, `Polynomial`, `Rbf`, `Sigmoid`, `Precomputed` or a callable on two vectors.
+  double c = 1;             ///< The price of slack. Larger fits the training rows more closely, and takes longer.
+  double tolerance = 1e-3;  ///< How far the optimality conditions may be missed, in the unit of the decision.
+  std::optional<Index>
+      max_iterations{};  ///< Steps of SMO for each machine. Unset, `fit` throws if it finds no optimum.
+  std::size_t cache_bytes = std::size_t{1} << 30;  ///< The most memory for kernel values, for all threads together.
+  bool shrinking = true;                           ///< Sets settled rows aside for a while. Changes only the speed.
+
+  template <Real T, class Kind>
+    requires SvmKernel<Kernel, T> &&
+             (std::same_as<Kind, Samples<T>> || (std::same_as<Kind, SparseSamples<T>> && BuiltInKernel<Kernel>))
+  SvmScorer<T, Kernel> train(const TrainingSet<T, Kind>& data) const {
+    detail::require(c > 0, "Svm: c = ", c, ", but it must be above 0");
+    detail::require(tolerance >= 1e-12 && tolerance < 2, "Svm: tolerance = ", tolerance,
+                    ", but it must be at least 1e-12 and below 2");
+    detail::require(max_iterations.value_or(1) >= 1, "Svm: max_iterations = ", max_iterations.value_or(1),
+                    ", but it must be at least 1");
+    data.require_two_classes("Svm");
+    std::vector<double> bounds(data.rows());
+    for (Index row = 0; row < data.rows(); ++row) {
+      bounds[row] = c * data.weight(row);
+      detail::require(bounds[row] > 0 && std::isinf(bounds[row]) == std::isinf(c), "Svm: c = ", c,
+                      " times the weight of row ", data.source_row(row), " is out of range");
+    }
+    const detail::SvmProblem problem{data.rows_by_class(), std::move(bounds), tolerance,   max_iterations,
+                                     cache_bytes,          shrinking,         data.monitor};
+    return detail::train_svm(detail::completed(kernel, data), data, problem);
+  }
+};
+
+}  // namespace discern

@@ -1,0 +1,150 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <discern/core/error.hpp>
+#include <discern/core/training_set.hpp>
+#include <discern/svm/gram.hpp>
+#include <discern/svm/kernels.hpp>
+#include <discern/svm/model.hpp>
+#include <discern/svm/one_against_one.hpp>
+#include <numeric>
+#include <utility>
+#include <vector>
+
+/// \file
+/// From a kernel and a training set to the matrix that the solver needs, and from its solutions to a model.
+
+namespace discern::detail {
+
+/// The sum of the features' weighted variances.
+template <Real T, class Kind>
+double total_variance(const TrainingSet<T, Kind>& data) {
+  // Differences from one row keep the digits of data far from the origin. A row's missing entries are made up for
+  // at the end, through the weight of the rows that have each feature.
+  Vector<T> shift(data.features());
+  RowStore<T>::copy_of(data.X.subset(std::vector<Index>{0}))[0].expand(data.features(), shift.data());
+  Eigen::ArrayXd present = Eigen::ArrayXd::Zero(data.features());
+  Eigen::ArrayXd sums = present;
+  double squares = 0;
+  double total = 0;
+  Index row = 0;
+  for_each_any_row<T>(data.X, [&](AnyRow<T> x) {
+    const double weight = data.weight(row++);
+    total += weight;
+    x.for_each_entry([&](Index column, double value) {
+      const double difference = value - shift(column);
+      present(column) += weight;
+      sums(column) += weight * difference;
+      squares += weight * difference * difference;
+    });
+  });
+  const Eigen::ArrayXd zero = -shift.array().template cast<double>();
+  sums += (total - present) * zero;
+  squares += ((total - present) * zero.square()).sum();
+  return squares / total - (sums / total).square().sum();
+}
+
+/// The kernel with whatever it leaves to the data filled in.
+template <class Kernel, class Data>
+Kernel completed(const Kernel& kernel, const Data& data) {
+  if constexpr (std::same_as<Kernel, Rbf>) {
+    if (!kernel.gamma) {
+      const double variance = total_variance(data);
+      require(std::isfinite(variance), "the spread of the data overflows: scale it down");
+      return {variance > 0 ? 1 / variance : 1};
+    }
+  }
+  return kernel;
+}
+
+/// Refuses solutions whose decisions, computed in T, would be mostly rounding.
+template <Real T, class Gram>
+std::vector<PairSolution> solve_resolvable(const Gram& gram, const SvmProblem& problem) {
+  std::vector<PairSolution> solutions = solve_pairs(gram, problem);
+  const double typical = typical_diagonal(gram, std::ssize(problem.bounds));
+  for (PairSolution& solution : solutions) {
+    double squares = 0;
+    for (Index i = 0; i < std::ssize(solution.rows); ++i) {
+      squares += std::pow(solution.coefficients[i], 2) * std::abs(gram.diagonal(solution.rows[i]));
+    }
+    const bool resolved = epsilon<T> * std::sqrt(squares * typical) < 0.25;
+    solution.report.converged &= resolved;
+    require(resolved || problem.max_iterations, "Svm: the margin is lost in the rounding of ",
+            std::same_as<T, float> ? "float. Use double, scale" : "double. Scale", " the data or choose a ",
+            problem.has_hard_margin() ? "finite" : "smaller", " C");
+  }
+  return solutions;
+}
+
+/// The solutions, and the origin for which their biases hold.
+struct SvmSolutions {
+  std::vector<PairSolution> pairs;
+  Eigen::RowVectorXd origin{};
+};
+
+/// Kernels without a bound on their values are computed in double where float could not meet the tolerance.
+template <Real Work, class Kernel, Real T, class Kind>
+SvmSolutions solve_built_in(const Kernel& kernel, const TrainingSet<T, Kind>& data, const SvmProblem& problem) {
+  constexpr bool linear = std::same_as<Kernel, Linear>;
+  {
+    const FormulaGram<Work> gram(kernel.formula(), data.X);
+    const double rounding = epsilon<Work> * typical_diagonal(gram, data.rows()) * std::ranges::max(problem.bounds) *
+                            std::sqrt(static_cast<double>(data.rows()));
+    if (std::same_as<Work, double> || !(linear || std::same_as<Kernel, Polynomial>) || rounding < problem.tolerance) {
+      return {solve_resolvable<std::conditional_t<linear, Work, T>>(gram, problem),
+              gram.space().center().template cast<double>()};
+    }
+  }
+  if constexpr (std::same_as<Work, float> && (linear || std::same_as<Kernel, Polynomial>)) {
+    return solve_built_in<double>(kernel, data, problem);
+  }
+  return {};
+}
+
+template <class Kernel, Real T, class Kind>
+SvmSolutions solve_svm(const Kernel& kernel, const TrainingSet<T, Kind>& data, const SvmProblem& problem) {
+  if constexpr (BuiltInKernel<Kernel>) {
+    kernel.formula().check();
+    return solve_built_in<T>(kernel, data, problem);
+  } else if constexpr (std::same_as<Kernel, Precomputed>) {
+    const bool whole = data.source_rows.empty();
+    require(whole ? data.features() == data.rows() : data.features() > std::ranges::max(data.source_rows),
+            "Svm: a precomputed kernel needs a column for each training row, but has ", data.features(), " for ",
+            whole ? data.rows() : std::ranges::max(data.source_rows) + 1);
+    // The matrix is symmetric, so it is read in the direction in which it is stored.
+    const bool by_rows = data.X.matrix().outerStride() == 1;
+    const auto entry = [&](Index row, Index column) -> double {
+      return by_rows ? data.X(row, data.source_row(column)) : data.X(column, data.source_row(row));
+    };
+    return {solve_resolvable<T>(EntryGram<T>(entry, 40), problem)};
+  } else {
+    const RowStore<T> rows = RowStore<T>::copy_of(data.X);
+    const auto entry = [&](Index row, Index column) -> double {
+      return kernel(Row<T>(rows[row].values, data.features()), Row<T>(rows[column].values, data.features()));
+    };
+    return {solve_resolvable<T>(EntryGram<T>(entry, 200 + 4 * static_cast<double>(data.features())), problem)};
+  }
+}
+
+template <class Kernel, Real T, class Kind>
+SvmScorer<T, Kernel> train_svm(Kernel kernel, const TrainingSet<T, Kind>& data, const SvmProblem& problem) {
+  const SvmSolutions solutions = solve_svm(kernel, data, problem);
+  Machines<T> machines = join_pairs<T>(problem, solutions.pairs);
+  if constexpr (!std::same_as<Kernel, Precomputed>) {
+    machines.vectors = RowStore<T>::copy_of(data.X.subset(machines.rows));
+  }
+  for (Index& row : machines.rows) {
+    row = data.source_row(row);
+  }
+  std::vector<MachineReport> reports;
+  for (const ClassPair pair : class_pairs(data.classes)) {
+    if (std::same_as<Kernel, Linear> && solutions.origin.size() > 0) {
+      machines.biases[reports.size()] -= machines.normal(pair).dot(solutions.origin);
+    }
+    reports.push_back(solutions.pairs[reports.size()].report);
+  }
+  return {std::move(kernel), std::move(machines), std::move(reports)};
+}
+
+}  // namespace discern::detail

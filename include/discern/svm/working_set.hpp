@@ -1,0 +1,90 @@
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <discern/simd/vector.hpp>
+#include <discern/svm/dual.hpp>
+#include <numeric>
+#include <span>
+#include <utility>
+#include <vector>
+
+namespace discern::detail {
+
+/// Keeps the positions with the largest urges above a threshold, the first of equals.
+class WorstViolators {
+ public:
+  WorstViolators(Index count, double threshold) : count_(count), threshold_(threshold) { kept_.reserve(3 * count); }
+
+  /// An urge at or below this will not be kept.
+  double threshold() const { return threshold_; }
+
+  void offer(double urge, Index position) {
+    kept_.emplace_back(-urge, position);
+    if (std::ssize(kept_) == 3 * count_) {
+      trim();
+    }
+  }
+
+  void append_to(std::vector<Index>& positions) {
+    trim();
+    for (const auto& entry : kept_) {
+      positions.push_back(entry.second);
+    }
+  }
+
+ private:
+  void trim() {
+    if (std::ssize(kept_) > count_) {
+      std::nth_element(kept_.begin(), kept_.begin() + count_ - 1, kept_.end());
+      kept_.resize(count_);
+      threshold_ = -kept_.back().first;
+    }
+  }
+
+  Index count_;
+  double threshold_;
+  std::vector<std::pair<double, Index>> kept_;
+};
+
+}  // namespace discern::detail
+
+#define DISCERN_KERNELS "discern/svm/working_set.inl"
+#include <discern/simd/for_each_target.hpp>
+
+namespace discern::detail {
+
+inline Violation find_violation(const DualVariables& dual) {
+  return dispatch([&](auto target) { return find_violation(target, dual); });
+}
+
+/// Chooses at most `size` variables to optimise together, in ascending order: the worst violators on both sides, and
+/// up to a half from the free variables of the `previous` set, without which successive sets undo each other's work.
+inline std::vector<Index> choose_working_set(const DualVariables& dual, const Violation& violation,
+                                             std::span<const Index> previous, Index size) {
+  std::vector<Index> chosen;
+  if (dual.size() <= size) {
+    chosen.resize(dual.size());
+    std::iota(chosen.begin(), chosen.end(), 0);
+    return chosen;
+  }
+  for (const Index position : previous) {
+    if (dual.is_free(position) && std::ssize(chosen) < size / 2) {
+      chosen.push_back(position);
+    }
+  }
+  const Index each = (size - std::ssize(chosen)) / 2;
+  WorstViolators rising(each, violation.lowest);
+  WorstViolators falling(each, -violation.highest);
+  dispatch([&](auto target) {
+    offer_violators(target, dual, dual.upper, 1, rising);
+    offer_violators(target, dual, dual.lower, -1, falling);
+  });
+  rising.append_to(chosen);
+  falling.append_to(chosen);
+  std::ranges::sort(chosen);
+  chosen.erase(std::unique(chosen.begin(), chosen.end()), chosen.end());
+  return chosen;
+}
+
+}  // namespace discern::detail
