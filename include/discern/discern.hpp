@@ -9,3 +9,5 @@
 #include <discern/io/libsvm_data.hpp>
 #include <discern/linear/hyperplane.hpp>
 #include <discern/neural/mlp.hpp>
+#include <discern/svm/mercer.hpp>
+#include <discern/svm/svm.hpp>
