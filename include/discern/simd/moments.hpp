@@ -1,11 +1,12 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <discern/core/error.hpp>
 #include <discern/core/memory.hpp>
 #include <discern/core/parallel.hpp>
 #include <discern/core/training_set.hpp>
-#include <discern/simd/tile.hpp>
+#include <discern/simd/scatter.hpp>
 #include <numeric>
 #include <span>
 #include <utility>
@@ -83,53 +84,43 @@ Moments means_and_variances(const TrainingSet<Scalar>& data, Index groups, const
   return {std::move(sums.weights), shifts + sums.first, std::move(sums.second), {}};
 }
 
-/// The covariance of the listed rows, each around `moments.means.row(group_of(row))`.
-///
-/// Rows are divided by `deviations` and by the total weight first, so that products in float neither overflow nor
-/// vanish. Tiles sum a block in the data's scalar, and the blocks add up in double.
-template <Real Scalar, class GroupOf>
-Eigen::MatrixXd covariance_of(const TrainingSet<Scalar>& data, std::span<const Index> rows, const Moments& moments,
-                              const GroupOf& group_of, const Eigen::RowVectorXd& deviations, double total_weight) {
-  constexpr Index block_rows = 256;
-  const Index features = data.features();
-  const Index padded = round_up(features, panel_width);
-  const Index blocks = divide_up(std::ssize(rows), block_rows);
-  const Index parts = std::clamp<Index>(blocks / 8, 1, 16);
-  const Eigen::RowVectorXd inverse = (deviations.array() > 0).select(deviations.cwiseInverse(), 0.0);
-  const auto sum_part = [&](Index part) {
-    RowMatrix<double> lower = RowMatrix<double>::Zero(padded, padded);
-    const ScratchRows<Scalar> raw(block_rows, features);
-    const Scratch<Scalar> columns(block_rows * padded);
-    std::ranges::fill(columns.span(), Scalar{0});
-    for (Index block = blocks * part / parts; block < blocks * (part + 1) / parts; ++block) {
-      data.monitor.check_stop();
-      const auto members =
-          rows.subspan(block * block_rows, std::min(block_rows, std::ssize(rows) - block * block_rows));
-      data.X.gather_rows(members, raw.data());
-      dispatch([&](auto target) {
-        for (Index i = 0; i < std::ssize(members); ++i) {
-          pack_scaled_row(target, raw.row(i), &moments.means(group_of(members[i]), 0), inverse.data(), features,
-                          std::sqrt(data.weight(members[i]) / total_weight), columns.data() + i * panel_width,
-                          block_rows * panel_width);
-        }
-        const PanelOperand<Scalar> packed{columns.data(), padded / panel_width, std::ssize(members),
-                                          block_rows * panel_width};
-        add_lower_products(target, packed, lower.data());
-      });
-    }
-    return lower;
-  };
-  RowMatrix<double> lower;
-  parallel_reduce(parts, sum_part, [&](RowMatrix<double>&& sum) {
-    lower = lower.size() == 0 ? std::move(sum) : RowMatrix<double>(lower + sum);
-  });
-  Eigen::MatrixXd covariance(features, features);
-  for (Index i = 0; i < features; ++i) {
-    for (Index j = 0; j <= i; ++j) {
-      covariance(i, j) = covariance(j, i) = lower(i, j) * deviations(i) * deviations(j);
-    }
+/// The variances around the groups' means, over all groups.
+inline Eigen::RowVectorXd pooled_variances(const Moments& moments) {
+  const double total = moments.weights.sum();
+  Eigen::RowVectorXd pooled = Eigen::RowVectorXd::Zero(moments.variances.cols());
+  for (Index group = 0; group < moments.weights.size(); ++group) {
+    pooled += moments.weights(group) / total * moments.variances.row(group);
   }
-  return covariance;
+  return pooled;
+}
+
+/// The covariance of the listed rows, each around its group's mean.
+template <Real Scalar, class GroupOf>
+Eigen::MatrixXd covariance_of(const TrainingSet<Scalar>& data, std::span<const Index> rows,
+                              const Standardizers<Scalar>& units, const GroupOf& group_of, double total_weight) {
+  const Index features = data.features();
+  const Index blocks = divide_up(std::ssize(rows), Scatter::block_rows);
+  const auto parts = static_cast<Index>(std::bit_floor(std::clamp<std::size_t>(rows.size() / 3000, 1, 16)));
+  const auto sum_part = [&](Index part) {
+    Scatter scatter(features);
+    const ScratchRows<Scalar> gathered(Scatter::block_rows, features);
+    const Scratch<WeightedRow<Scalar>> block(Scatter::block_rows);
+    for (Index number = blocks * part / parts; number < blocks * (part + 1) / parts; ++number) {
+      data.monitor.check_stop();
+      const Index first = number * Scatter::block_rows;
+      const auto members = rows.subspan(first, std::min(Scatter::block_rows, std::ssize(rows) - first));
+      data.X.gather_rows(members, gathered.data());
+      for (Index i = 0; i < std::ssize(members); ++i) {
+        block[i] = {gathered.row(i), static_cast<int>(group_of(members[i])),
+                    static_cast<Scalar>(data.weight(members[i]) / total_weight)};
+      }
+      scatter.add(block.data(), std::ssize(members), units);
+    }
+    return scatter;
+  };
+  Scatter total(features);
+  parallel_reduce(parts, sum_part, [&](const Scatter& scatter) { total += scatter; });
+  return total.covariance(units.deviations(group_of(rows[0])));
 }
 
 template <Real Scalar, class GroupOf>
@@ -145,14 +136,12 @@ Moments group_moments(const TrainingSet<Scalar>& data, Index groups, const Group
       members[pooled ? 0 : group_of(row)].push_back(row);
     }
   }
+  const Standardizers<Scalar> units(
+      moments.means, inverse_roots(pooled ? RowMatrix<double>(pooled_variances(moments)) : moments.variances));
   moments.covariances.resize(members.size());
   parallel_for(std::ssize(members), [&](Index group) {
     const double weight = pooled ? moments.weights.sum() : moments.weights(group);
-    Eigen::RowVectorXd variances = moments.variances.row(group);
-    if (pooled) {
-      variances = (moments.variances.array().colwise() * (moments.weights.array() / weight)).colwise().sum();
-    }
-    moments.covariances[group] = covariance_of(data, members[group], moments, group_of, variances.cwiseSqrt(), weight);
+    moments.covariances[group] = covariance_of(data, members[group], units, group_of, weight);
   });
   return moments;
 }

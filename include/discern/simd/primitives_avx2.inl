@@ -21,6 +21,13 @@ DISCERN_INLINE Vec<double> sqrt(Vec<double> v) { return _mm256_sqrt_pd(v); }
 
 DISCERN_INLINE Vec<double> load_widened(const float* from) { return _mm256_cvtps_pd(_mm_loadu_ps(from)); }
 
+DISCERN_INLINE Vec<float> load_first(const float* from, Index count) {
+  return _mm256_maskload_ps(from, __m256i(Vec<std::int32_t>{0, 1, 2, 3, 4, 5, 6, 7} < static_cast<int>(count)));
+}
+DISCERN_INLINE Vec<double> load_first(const double* from, Index count) {
+  return _mm256_maskload_pd(from, __m256i(Vec<std::int64_t>{0, 1, 2, 3} < count));
+}
+
 DISCERN_INLINE unsigned lane_bits(Vec<std::int32_t> mask) { return _mm256_movemask_ps(__m256(mask)); }
 DISCERN_INLINE unsigned lane_bits(Vec<std::int64_t> mask) { return _mm256_movemask_pd(__m256d(mask)); }
 

@@ -25,6 +25,13 @@ DISCERN_INLINE Vec<double> load_widened(const float* from) {
   return _mm512_maskz_cvtps_pd(0xff, _mm256_loadu_ps(from));
 }
 
+DISCERN_INLINE Vec<float> load_first(const float* from, Index count) {
+  return _mm512_maskz_loadu_ps(static_cast<__mmask16>((1U << count) - 1), from);
+}
+DISCERN_INLINE Vec<double> load_first(const double* from, Index count) {
+  return _mm512_maskz_loadu_pd(static_cast<__mmask8>((1U << count) - 1), from);
+}
+
 DISCERN_INLINE unsigned lane_bits(Vec<std::int32_t> mask) { return _mm512_movepi32_mask(__m512i(mask)); }
 DISCERN_INLINE unsigned lane_bits(Vec<std::int64_t> mask) { return _mm512_movepi64_mask(__m512i(mask)); }
 

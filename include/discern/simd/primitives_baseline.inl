@@ -66,6 +66,17 @@ DISCERN_INLINE Vec<double> load_widened(const float* from) {
   return v;
 }
 
+/// Loads `count` values, fewer than fill a vector, and zeros for the rest. It reads nothing beyond them.
+template <Real T>
+DISCERN_INLINE Vec<T> load_first(const T* from, Index count) {
+  Vec<T> v{};
+  DISCERN_UNROLL
+  for (Index i = 0; i < Index{vector_bytes / sizeof(T)}; ++i) {
+    v[i] = i < count ? from[i] : T{0};
+  }
+  return v;
+}
+
 /// A mask as a number, with bit i for lane i.
 template <class Mask>
 DISCERN_INLINE unsigned lane_bits(Mask mask) {

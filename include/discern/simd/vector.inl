@@ -12,6 +12,12 @@ DISCERN_INLINE Vec<T> load(const T* from) {
   return v;
 }
 
+/// Loads as many of `available` values as fit, and zeros for the rest.
+template <Real T>
+DISCERN_INLINE Vec<T> load_up_to(const T* from, Index available) {
+  return available >= lanes<T> ? load(from) : load_first(from, available);
+}
+
 template <class T>
 DISCERN_INLINE void store(T* to, Vec<T> v) {
   std::memcpy(to, &v, sizeof v);
@@ -110,6 +116,34 @@ DISCERN_INLINE V swap_lanes(V v, std::integer_sequence<int, Lane...> /*all*/) {
 #else
   return __builtin_shufflevector(v, v, (Lane ^ Distance)...);
 #endif
+}
+
+/// Exchanges the lanes of `a` whose number has the bit `Distance` with the lanes of `b` whose number lacks it.
+template <int Distance, class V, int... Lane>
+DISCERN_INLINE void trade_lanes(V& a, V& b, std::integer_sequence<int, Lane...> /*all*/) {
+#ifdef DISCERN_PORTABLE_VECTORS
+  const V low{((Lane & Distance) != 0 ? b[Lane ^ Distance] : a[Lane])...};
+  b = V{((Lane & Distance) != 0 ? b[Lane] : a[Lane ^ Distance])...};
+#else
+  constexpr int of_b = sizeof...(Lane);
+  const V low = __builtin_shufflevector(a, b, ((Lane & Distance) != 0 ? of_b + (Lane ^ Distance) : Lane)...);
+  b = __builtin_shufflevector(a, b, ((Lane & Distance) != 0 ? of_b + Lane : Lane ^ Distance)...);
+#endif
+  a = low;
+}
+
+/// Transposes a square of as many vectors as each has lanes.
+template <int Distance = 1, class V, int Lanes>
+DISCERN_INLINE void transpose_square(V (&square)[Lanes]) {
+  if constexpr (Distance < Lanes) {
+    DISCERN_UNROLL
+    for (int i = 0; i < Lanes; ++i) {
+      if ((i & Distance) == 0) {
+        trade_lanes<Distance>(square[i], square[i | Distance], std::make_integer_sequence<int, Lanes>{});
+      }
+    }
+    transpose_square<2 * Distance>(square);
+  }
 }
 
 enum class Fold { sum, min, max };
