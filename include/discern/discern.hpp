@@ -3,6 +3,8 @@
 /// \file
 /// The whole library. Each header below also compiles alone.
 
+#include <discern/bayes/bayes.hpp>
+#include <discern/bayes/decision_theory.hpp>
 #include <discern/clustering/k_means.hpp>
 #include <discern/core/fit.hpp>
 #include <discern/core/sparse.hpp>
