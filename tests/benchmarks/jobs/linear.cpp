@@ -54,9 +54,7 @@ int main(int argc, char** argv) {
   }
   const auto data = program.data();
   if (program.is("method", "mlp")) {
-    Mlp mlp{.hidden = {program.integer("hidden")}};
-    mlp.epochs = 1;
-    mlp.batch_size = program.integer("batch");
+    const Mlp mlp{.hidden = {program.integer("hidden")}, .batch_size = program.integer("batch"), .max_epochs = 1};
     program.answer("labels", program.time([&] { return fit(mlp, data.X, data.y).predict(data.Q); }));
   } else if (program.is("storage", "sparse")) {
     using Sparse = Eigen::SparseMatrix<float, Eigen::RowMajor>;

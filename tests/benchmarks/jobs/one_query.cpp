@@ -14,8 +14,6 @@ int main(int argc, char** argv) {
     return model;
   };
   const auto gaussian = [](Covariance form) { return Bayes{.density = Gaussian{.covariance = form}}; };
-  Mlp mlp{.hidden = {128}};
-  mlp.epochs = 1;
 
   const std::map<std::string, std::function<void()>> methods{
       {"k-NN", [&] { race(Knn{.k = program.integer("k")}); }},
@@ -26,7 +24,7 @@ int main(int argc, char** argv) {
       {"tied Bayes", [&] { race(gaussian(Covariance::tied)); }},
       {"full Bayes", [&] { race(gaussian(Covariance::full)); }},
       {"linear", [&] { race(LeastSquares{}); }},
-      {"MLP", [&] { race(mlp); }},
+      {"MLP", [&] { race(Mlp{.hidden = {128}, .max_epochs = 1}); }},
   };
   methods.at(program.text("method"))();
 }

@@ -1,7 +1,9 @@
 """One query at a time, from C++, on a model that is already fitted."""
 
+import numpy as np
 from harness.data import Data
 from harness.job import Answer, Peer, Row, Verdict, program
+from sklearn.neighbors import NearestNeighbors
 
 NANOFLANN = program("nanoflann", "nanoflann", calls="single")
 FAISS = program("FAISS", "faiss")
@@ -22,11 +24,20 @@ ROWS = [
 ]
 
 
-def check(_row: Row, _data: Data, ours: Answer, theirs: Answer | None) -> Verdict:
-    def same(name: str, labels: Answer, key: str) -> Verdict:
-        # A peer answers -1 where its result rests on a tie, since tie rules differ.
-        agree = (ours["labels"] == labels[key])[labels[key] >= 0]
-        return Verdict(bool(agree.all()), f"{agree.sum()} of {agree.size} as {name}")
+def same(name: str, labels: np.ndarray, others: np.ndarray) -> Verdict:
+    agree = labels == others
+    return Verdict(agree.size > 0 and bool(agree.all()), f"{agree.sum()} of {agree.size} as {name}")
 
-    verdict = same("`predict`", ours, "batch")
-    return verdict & same("the peer", theirs, "labels") if theirs else verdict
+
+def check(row: Row, data: Data, ours: Answer, theirs: Answer | None) -> Verdict:
+    """The labels are those of `predict`, and the peer's wherever no tie is involved, since tie rules differ."""
+    verdict = same("`predict`", ours["labels"], ours["batch"])
+    if theirs is None:
+        return verdict
+    if row.options["method"] == "k-NN":
+        plain = NearestNeighbors(n_neighbors=row.options["k"] + 1, algorithm="brute").fit(data.X.astype(float))
+        distances = plain.kneighbors(data.Q[: row.per].astype(float))[0]
+        untied = np.all(np.diff(distances) > 1e-5 * distances[:, 1:], axis=1)
+    else:
+        untied = theirs["labels"] >= 0
+    return verdict & same("the peer", ours["labels"][untied], theirs["labels"][untied])

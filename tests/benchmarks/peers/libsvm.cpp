@@ -1,4 +1,4 @@
-// LIBSVM's prediction, one query at a time, with the model that discern has written.
+// LIBSVM's prediction, one query at a time, with the model that discern has written. A tied vote gives -1.
 #include <svm.h>
 
 #include <memory>
