@@ -28,6 +28,15 @@ concept SingleDensity = requires(const D& density, const TrainingSet<Scalar>& da
 
 namespace detail {
 
+/// A copy of the listed rows, without labels.
+template <Real T>
+TrainingSet<T> unlabelled_rows(const TrainingSet<T>& data, std::span<const Index> rows) {
+  TrainingSet<T> alone = data.subset(rows);
+  alone.y.clear();
+  alone.classes = 0;
+  return alone;
+}
+
 /// One fitted density for each class.
 template <Real T, class Fitted>
 class SeparateLikelihoods {
@@ -61,7 +70,7 @@ auto learn_likelihoods(const D& density, const TrainingSet<T>& data) {
   std::vector<decltype(density.learn(data))> densities;
   for (const std::vector<Index>& rows : data.rows_by_class()) {
     data.monitor.update({.stage = "classes", .done = std::ssize(densities), .total = data.classes});
-    densities.push_back(density.learn(rows_alone(data, rows)));
+    densities.push_back(density.learn(unlabelled_rows(data, rows)));
   }
   return SeparateLikelihoods<T, decltype(density.learn(data))>(std::move(densities));
 }

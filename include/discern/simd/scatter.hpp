@@ -103,8 +103,7 @@ class Scatter {
   }
 
   double weight() const { return lower_(features_, features_); }
-  /// The mean of z in one feature.
-  double mean(Index feature) const { return lower_(features_, feature) / weight(); }
+  Eigen::RowVectorXd mean() const { return lower_.row(features_).head(features_) / weight(); }
 
   /// The covariance of z, with each feature multiplied by its deviation.
   Eigen::MatrixXd covariance(const Eigen::RowVectorXd& deviations) const {

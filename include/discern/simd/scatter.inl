@@ -12,6 +12,17 @@ DISCERN_INLINE PanelOperand<T> strip_operand(const T* strip, Index depth) {
   return {strip, 0, depth, panel_width, strip_width<T>};
 }
 
+/// Adds each lane to a double in memory.
+template <Real T>
+DISCERN_INLINE void add_to_doubles(double* sums, Vec<T> v) {
+  T values[lanes<T>];
+  store(values, v);
+  DISCERN_UNROLL
+  for (int lane = 0; lane < lanes<T>; lane += lanes<double>) {
+    store(sums + lane, load(sums + lane) + load_doubles(values + lane));
+  }
+}
+
 /// Writes each row, standardized, followed by a 1 and times the root of its weight, as one line of every strip.
 template <Real T>
 void pack_weighted_rows(const WeightedRow<T>* rows, Index count, const Standardizers<T>& units, T* strips) {
@@ -47,13 +58,7 @@ DISCERN_INLINE void add_product_tile(const T* columns, const T* strip, Index cou
   add_tile(Dot{}, RowOperand<T>{columns, strip_tile_rows, 1, strip_width<T>}, strip_operand(strip, count), sums);
   DISCERN_UNROLL
   for (int i = 0; i < strip_tile_rows * V; ++i) {
-    T products[lanes<T>];
-    store(products, sums[i / V][i % V]);
-    double* place = corner + i / V * stride + i % V * lanes<T>;
-    DISCERN_UNROLL
-    for (int lane = 0; lane < lanes<T>; lane += lanes<double>) {
-      store(place + lane, load(place + lane) + load_doubles(products + lane));
-    }
+    add_to_doubles<T>(corner + i / V * stride + i % V * lanes<T>, sums[i / V][i % V]);
   }
 }
 

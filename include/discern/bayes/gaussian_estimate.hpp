@@ -1,0 +1,168 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <discern/clustering/gaussians.hpp>
+#include <discern/core/training_set.hpp>
+#include <discern/simd/moments.hpp>
+#include <optional>
+#include <utility>
+#include <vector>
+
+namespace discern::detail {
+
+/// The rows that stand behind each class: its weight, or its number of rows if the weights are shares of a row.
+template <Real T, class Kind>
+Eigen::VectorXd class_support(const TrainingSet<T, Kind>& data) {
+  Eigen::VectorXd support = Eigen::VectorXd::Zero(data.classes);
+  for (const int label : data.y) {
+    ++support(label);
+  }
+  const std::vector<double> weights = data.class_weights();
+  return support.cwiseMax(Eigen::VectorXd::Map(weights.data(), data.classes));
+}
+
+/// For each class and feature, the mean fourth power of the standardized values: 3 for a Gaussian, and up to the number
+/// of rows where one row holds all the variance.
+template <Real T>
+RowMatrix<double> class_kurtoses(const TrainingSet<T>& data, const Moments& moments) {
+  const Standardizers<T> units(moments.means, inverse_roots(moments.variances));
+  const Index features = data.features();
+  const RowMatrix<double> zero = RowMatrix<double>::Zero(data.classes, features);
+  const auto add = [&](RowMatrix<double>& sums, const Batch<T>& batch) {
+    const ScratchRows<T> powers(data.classes, features);
+    powers.output().setZero();
+    for (Index row = 0; row < batch.X.rows(); ++row) {
+      const int label = batch.y[row];
+      const auto of_class = [&](const RowMatrix<T>& table) { return table.row(label).head(features).array(); };
+      const auto z = (batch.X.row(row).array() - of_class(units.centers)) * of_class(units.scales);
+      powers.output().row(label).array() +=
+          z.square().square() * static_cast<T>(batch.weight(row) / moments.weights(label));
+    }
+    sums += powers.input().template cast<double>();
+  };
+  return sum_over_rows(data, zero, add, std::max<Index>(1024, 32 * data.classes));
+}
+
+/// Turns the moments of groups of rows into Gaussians that the rows can support.
+class GaussianEstimate {
+ public:
+  /// `support` is the number of rows behind each group, and `noise` the relative error of the covariances.
+  GaussianEstimate(Covariance form, Moments moments, Eigen::VectorXd support, double noise)
+      : form_(form),
+        moments_(std::move(moments)),
+        support_(std::move(support)),
+        noise_(noise),
+        typical_(typical_variances(moments_, 1 / support_.sum())),
+        floors_(1e-12 * typical_) {}
+
+  /// A variance that rests on a few stray rows is likely far too small, and a full covariance multiplies the harm. It
+  /// moves towards the other groups' variance, in ratio, by the share of it that one such row holds. A kurtosis up to
+  /// that of an exponential distribution is left alone.
+  void widen_heavy_tails(const RowMatrix<double>& kurtoses) {
+    constexpr double ordinary_kurtosis = 9;
+    for (Index group = 0; group < support_.size(); ++group) {
+      for (Index j = 0; j < typical_.size(); ++j) {
+        double& variance = moments_.variances(group, j);
+        const double share = std::min((kurtoses(group, j) - ordinary_kurtosis) / support_(group), 1.0);
+        if (share > 0 && variance < typical_(j)) {
+          variance *= std::pow(typical_(j) / variance, share);
+        }
+      }
+    }
+  }
+
+  /// Shrinks each covariance matrix by the given amount, or else by its own estimate.
+  Gaussians finish(std::optional<double> shrinkage) && {
+    if (form_ == Covariance::full && shrinkage.value_or(0) == 0) {
+      ignore_redundant_features();
+    }
+    widen_constant_features();
+    parallel_for(std::ssize(moments_.covariances), [&](Index i) {
+      Eigen::MatrixXd& covariance = moments_.covariances[i];
+      const double rows = form_ == Covariance::tied ? support_.sum() : support_(i);
+      shrink(covariance, shrinkage ? *shrinkage : estimated_shrinkage(covariance, rows));
+    });
+    return floored_gaussians(form_, moments_, floors_, noise_);
+  }
+
+ private:
+  static void shrink(Eigen::MatrixXd& covariance, double amount) {
+    const Eigen::VectorXd variances = covariance.diagonal();
+    covariance *= 1 - amount;
+    covariance.diagonal() = variances;
+  }
+
+  /// A feature that the earlier ones determine in all rows says nothing new. Left in, it would favour whichever group
+  /// is narrowest in it. Few rows are collinear by their number alone, so they prove nothing.
+  void ignore_redundant_features() {
+    const Eigen::VectorXd shares = moments_.weights / moments_.weights.sum();
+    const Eigen::RowVectorXd mean = (moments_.means.array().colwise() * shares.array()).colwise().sum();
+    Eigen::MatrixXd total = Eigen::MatrixXd::Zero(mean.size(), mean.size());
+    for (Index group = 0; group < shares.size(); ++group) {
+      const Eigen::RowVectorXd offset = moments_.means.row(group) - mean;
+      for (Index j = 0; j < mean.size(); ++j) {
+        total.col(j) += shares(group) * (moments_.covariances[group].col(j) + offset(j) * offset.transpose());
+      }
+    }
+    const Eigen::RowVectorXd rounding = noise_ * typical_ + 1e-14 * total.diagonal().transpose();
+    const RowMatrix<double> W = whitening_of(total, (typical_.array() > 0).select(rounding, 1.0));
+    Eigen::RowVectorXd kept = floors_;
+    for (Index j = 0; j < mean.size(); ++j) {
+      // The share of feature j's conditional variance that the rounding of the features in its regression explains.
+      if (W.row(j).cwiseAbs2().dot(rounding) > 1 / noise_margin) {
+        kept(j) = 0;
+      }
+    }
+    if (support_.sum() >= 2 * kept.cwiseSign().sum() + 2) {
+      floors_ = kept;
+    }
+  }
+
+  /// A feature that did not vary in n rows may vary in the next. It gets 1 / n of its variance in the other groups, so
+  /// a group of one row is as wide as they are.
+  void widen_constant_features() {
+    if (form_ == Covariance::tied) {
+      moments_.covariances[0].diagonal() = typical_;
+      return;
+    }
+    for (Index group = 0; group < support_.size(); ++group) {
+      auto variances = moments_.variances.row(group);
+      if (form_ != Covariance::spherical || variances.isZero(0)) {
+        variances = (variances.array() > 0).select(variances, typical_ / support_(group));
+      }
+      if (form_ == Covariance::full) {
+        moments_.covariances[group].diagonal() = variances;
+      }
+    }
+  }
+
+  /// With d features and n rows, the amount d / (d + n t) adds a share of about d / n to the average direction of the
+  /// whitened data. Here t is the mean of the diagonal of the inverse correlation matrix: strong correlations make it
+  /// large, and so are kept. A first shrinkage with t = 1 makes the inverse exist. Beyond three rows for each feature
+  /// the amount fades further, so that it falls as 1 / n^2.
+  double estimated_shrinkage(Eigen::MatrixXd covariance, double rows) const {
+    const double features = floors_.cwiseSign().sum();
+    if (features <= 1) {
+      return 0;
+    }
+    const Eigen::RowVectorXd variances = covariance.diagonal();
+    const double first = features / (features + rows);
+    shrink(covariance, first);
+    const RowMatrix<double> W = floored_whitening(std::move(covariance), floors_, noise_);
+    double trace = 0;
+    for (Index j = 0; j < W.rows(); ++j) {
+      trace += W.row(j).cwiseAbs2().dot(variances);
+    }
+    return features / (features + rows * trace / features) * std::min(1.0, 4 * first);
+  }
+
+  Covariance form_;
+  Moments moments_;
+  Eigen::VectorXd support_;
+  double noise_;
+  Eigen::RowVectorXd typical_;
+  Eigen::RowVectorXd floors_;
+};
+
+}  // namespace discern::detail

@@ -1,0 +1,122 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <discern/clustering/em.hpp>
+#include <discern/clustering/k_means.hpp>
+#include <discern/clustering/mixture_model.hpp>
+#include <discern/core/fit.hpp>
+#include <discern/core/random.hpp>
+#include <optional>
+#include <utility>
+#include <vector>
+
+namespace discern {
+
+/// A weighted sum of Gaussians with a locally largest likelihood, found by expectation-maximisation from k-means.
+///
+/// An iteration takes O(n components d^2) with covariance matrices, and O(n components d) without.
+struct GaussianMixture {
+  /// By default the rows of `start`, or else the number up to `max_components` with the least BIC.
+  std::optional<Index> components{};
+  Covariance covariance = Covariance::full;  ///< Fewer parameters need fewer rows, and less time.
+  NumberMatrix start{};        ///< Means, one in each row. Each training row starts in the component of the nearest.
+  Index max_iterations = 300;  ///< A run that reaches it returns, and is not `converged`.
+  /// A run stops once an iteration adds less than this to the mean log-likelihood. With 0 it runs all its iterations.
+  double tolerance = 1e-4;
+  Index restarts = 1;  ///< The runs from different k-means clusterings, of which the likeliest is kept.
+  /// No variance falls below this share of its feature's variance within the first clusters.
+  double variance_floor = 1e-6;
+  Index max_components = 16;  ///< For the choice by BIC.
+  std::uint64_t seed = 0;     ///< For k-means.
+
+  template <Real T>
+  GaussianMixtureModel<T> learn(const TrainingSet<T>& data) const;
+};
+
+namespace detail {
+
+inline void check_options(const GaussianMixture& em, Index features) {
+  for (const auto& [name, value] : {std::pair{"components", em.components.value_or(1)},
+                                    {"max_components", em.max_components},
+                                    {"restarts", em.restarts}}) {
+    require(value >= 1, "GaussianMixture: ", name, " = ", value, ", but it must be at least 1");
+  }
+  require(em.max_iterations >= 0, "GaussianMixture: max_iterations = ", em.max_iterations,
+          ", but it must not be negative");
+  require(em.tolerance >= 0, "GaussianMixture: tolerance = ", em.tolerance, ", but it must not be negative");
+  require(em.variance_floor > 0 && std::isfinite(em.variance_floor),
+          "GaussianMixture: variance_floor = ", em.variance_floor, ", but it must be positive and finite");
+  if (em.start.size() > 0) {
+    const Index components = em.components.value_or(em.start.rows());
+    require(em.start.rows() == components && em.start.cols() == features, "GaussianMixture: start is ", em.start.rows(),
+            " x ", em.start.cols(), ", but there are ", components, " components and ", features, " features");
+    require(em.start.allFinite(), "GaussianMixture: start has a value that is not finite");
+  }
+}
+
+/// The likeliest of the runs with a given number of components.
+template <Real T>
+Mixture likeliest_mixture(const GaussianMixture& em, const TrainingSet<T>& data, Index components) {
+  const Index distinct = count_distinct_rows(data, components);
+  require(distinct == components, "GaussianMixture: components = ", components, ", but the distinct rows number only ",
+          distinct);
+  const bool drawn = em.start.size() == 0;
+  Random random(em.seed);
+  Mixture best;
+  for (Index run = 0; run < (drawn && components > 1 ? em.restarts : 1); ++run) {
+    KMeans clustering{.k = components, .start = em.start, .tolerance = 1e-3, .seed = random.bits()};
+    if (!drawn) {
+      clustering.max_iterations = 0;
+    } else if (run > 0) {
+      clustering.restarts = 1;  // The best of several clusterings would be the same one every time.
+    }
+    const KMeansModel<T> clusters = clustering.learn(data);
+    Mixture found =
+        ExpectationMaximization<T>(data, em.covariance, clusters.assignments(), components, em.variance_floor)
+            .run(em.max_iterations, em.tolerance);
+    if (run == 0 || found.report.objective > best.report.objective) {
+      best = std::move(found);
+    }
+  }
+  return best;
+}
+
+/// Tries ever more components, until three in a row fail to lower the BIC. A component with too few rows to span its
+/// covariance owes its likelihood to the floor, so a mixture that has one does not count.
+template <Real T>
+Mixture mixture_with_least_bic(const GaussianMixture& em, const TrainingSet<T>& data) {
+  constexpr Index patience = 3;
+  const double rows = supporting_rows(data);
+  const Index most = count_distinct_rows(data, em.max_components);
+  Mixture best = likeliest_mixture(em, data, 1);
+  const double too_few_rows = 0.5 + (em.covariance == Covariance::full ? best.floors.cwiseSign().sum() : 1);
+  for (Index components = 2; components <= std::min(most, best.gaussians.count() + patience); ++components) {
+    Mixture found = likeliest_mixture(em, data, components);
+    if (found.gaussians.weights.minCoeff() * rows > too_few_rows &&
+        information_criterion(found, rows) < information_criterion(best, rows)) {
+      best = std::move(found);
+    }
+  }
+  return best;
+}
+
+template <Real T>
+Mixture fit_mixture(const GaussianMixture& em, const TrainingSet<T>& given) {
+  check_options(em, given.features());
+  const TrainingSet<T> data = with_contiguous_rows(given);
+  if (!em.components && em.start.size() == 0) {
+    return mixture_with_least_bic(em, data);
+  }
+  return likeliest_mixture(em, data, em.components.value_or(em.start.rows()));
+}
+
+}  // namespace detail
+
+template <Real T>
+GaussianMixtureModel<T> GaussianMixture::learn(const TrainingSet<T>& data) const {
+  return {detail::fit_mixture(*this, data), detail::supporting_rows(data)};
+}
+
+}  // namespace discern
