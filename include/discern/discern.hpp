@@ -5,6 +5,7 @@
 
 #include <discern/bayes/bayes.hpp>
 #include <discern/bayes/decision_theory.hpp>
+#include <discern/clustering/gaussian_mixture.hpp>
 #include <discern/clustering/k_means.hpp>
 #include <discern/core/fit.hpp>
 #include <discern/core/sparse.hpp>
