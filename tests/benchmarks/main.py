@@ -23,7 +23,9 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--rows", nargs="+", metavar="NAME", help="only these: a data set, a table or a row's name")
     parser.add_argument("--data", type=Path, metavar="DIR", help="a folder with a9a and a9a.t, letter.csv and so on")
     parser.add_argument("--no-peers", action="store_true", help="run discern alone")
-    parser.add_argument("--build-only", action="store_true", help="build the programs and run nothing")
+    steps = parser.add_mutually_exclusive_group()
+    steps.add_argument("--build-only", action="store_true", help="build the programs and run nothing")
+    steps.add_argument("--no-build", action="store_true", help="run the programs as they were last built")
     arguments = parser.parse_args()
     if arguments.data and not arguments.data.is_dir():
         parser.error(f"--data: {arguments.data} is not a folder")
@@ -70,12 +72,19 @@ def run_row(job: str, row: Row, arguments: argparse.Namespace) -> report.Outcome
     return outcome
 
 
+def is_official(arguments: argparse.Namespace) -> bool:
+    """Whether this run may write the page: all rows, all peers, today's code and the whole processor."""
+    capped = "DISCERN_ISA" in os.environ or "OMP_NUM_THREADS" in os.environ
+    return not (arguments.rows or arguments.no_peers or arguments.no_build or capped)
+
+
 def main() -> int:
     arguments = parse_arguments()
     warnings.simplefilter("ignore", ConvergenceWarning)  # Rows with a fixed number of iterations stop short by design.
     rows = chosen_rows([job.replace("-", "_") for job in arguments.jobs or JOBS], arguments.rows)
     try:
-        build_programs(rows, with_peers=not arguments.no_peers)
+        if not arguments.no_build:
+            build_programs(rows, with_peers=not arguments.no_peers)
     except CalledProcessError:
         return 1
     if arguments.build_only:
@@ -95,8 +104,7 @@ def main() -> int:
         tables = report.tables(outcomes)
         for name, table in tables.items():
             print(f"\n## {name}\n\n{table}\n", flush=True)
-        capped = "DISCERN_ISA" in os.environ or "OMP_NUM_THREADS" in os.environ
-        if len(outcomes) == len(rows[job]) and not (arguments.rows or arguments.no_peers or capped):
+        if len(outcomes) == len(rows[job]) and is_official(arguments):
             report.publish(tables)
     for failure in failures:
         print(f"Failed: {failure}", file=sys.stderr)

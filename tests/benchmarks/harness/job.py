@@ -18,7 +18,7 @@ Answer = dict[str, np.ndarray]
 class Peer:
     """A contestant. `run` times its work with the trial's clock and returns its answer."""
 
-    name: str
+    name: str  # Its first word is the library.
     run: Callable[["Trial"], Answer]
     source: str = ""  # The C++ program that it needs built.
 

@@ -29,8 +29,8 @@ def conda_version(package: str) -> str:
     return next(Path(sys.prefix, "conda-meta").glob(f"{package}-[0-9]*.json")).stem.rsplit("-", 2)[1]
 
 
-def describe(peers: str) -> str:
-    """Gives the versions of the peers that the text `peers` names."""
+def describe(peers: set[str]) -> str:
+    """Names the processor, the compiler, and the versions of Eigen and of the libraries in `peers`."""
     cpu = dict(re.findall(r"^(.+?)\s*: (.*)$", CPUINFO, re.MULTILINE))
     isa = "AVX-512" if HAS_AVX512 else "AVX2" if "avx2" in CPUINFO else "no AVX2"
     versions = [f"{name} {conda_version(package)}" for package, name in PACKAGES.items() if name in peers]

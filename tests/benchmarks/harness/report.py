@@ -64,7 +64,7 @@ def table(outcomes: list[Outcome]) -> str:
     columns = ["row", "discern", *(["fastest peer", "its time"] if ratios else []), *ratios, "answer"]
     rule = ["---" if column in ("row", "fastest peer", "answer") else "--:" for column in columns]
     cells = [columns, rule, *([line.get(column, "") for column in columns] for line in lines)]
-    peers = " ".join(peer.name for outcome in outcomes for peer in outcome.peers)
+    peers = {peer.name.split()[0] for outcome in outcomes for peer in outcome.peers}
     caption = textwrap.fill(machine.describe(peers), 120, break_on_hyphens=False)
     return "\n".join(f"| {' | '.join(line)} |" for line in cells) + "\n\n" + caption
 

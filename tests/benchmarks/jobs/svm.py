@@ -48,8 +48,8 @@ def libsvm_predict(trial: Trial) -> Answer:
 
 PEERS = [
     Peer("oneDAL", lambda trial: fit(trial, sklearnex.svm.SVC, time_prediction=True)),
-    Peer("LIBSVM", libsvm_predict),
-    Peer("LIBSVM", lambda trial: fit(trial, sklearn.svm.SVC, time_prediction=False)),
+    Peer("scikit-learn (LIBSVM)", libsvm_predict),
+    Peer("scikit-learn (LIBSVM)", lambda trial: fit(trial, sklearn.svm.SVC, time_prediction=False)),
 ]
 ROWS = [
     Row("svm", "letter", "C = 10", {"c": 10, "accuracy": 0.97}, PEERS),
