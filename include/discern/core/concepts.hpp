@@ -51,6 +51,18 @@ concept Trainer = requires(const T& trainer, const TrainingSet<Scalar, Kind>& da
   requires std::same_as<typename decltype(trainer.train(data))::Scalar, Scalar>;
 };
 
+/// A trainer whose models give probabilities.
+template <class T, class Scalar = double, class Kind = Samples<Scalar>>
+concept ProbabilisticTrainer =
+    Trainer<T, Scalar, Kind> && requires(const T& trainer, const TrainingSet<Scalar, Kind>& data) {
+      { trainer.train(data) } -> ProbabilisticScorer<typename Kind::template Block<Scalar>>;
+    };
+
+/// A trainer that also learns from rows whose class is `unlabelled`. It says so with `static constexpr bool
+/// semisupervised = true`.
+template <class T>
+concept SemiSupervisedTrainer = T::semisupervised;
+
 /// The options of a method that needs no labels, such as a clustering or a scaling: `learn(data)` returns its model.
 template <class T, class Scalar = double, class Kind = Samples<Scalar>>
 concept Learner = requires(const T& learner, const TrainingSet<Scalar, Kind>& data) { learner.learn(data); };

@@ -86,16 +86,19 @@ auto with_progress(const Monitor& monitor, const Work& work) {
 }  // namespace detail
 
 /// Fits a classifier to the rows of `X` and their labels `y`. The model keeps no reference to either.
+///
+/// For a semi-supervised trainer the labels may be `std::optional`, and empty where they are not known.
 template <class T, SampleMatrix Input, Labels List>
-  requires Trainer<T, detail::ScalarOf<Input>, detail::SamplesOf<Input>>
+  requires Trainer<T, detail::ScalarOf<Input>, detail::SamplesOf<Input>> &&
+           (SemiSupervisedTrainer<T> || !PartialLabels<List>)
 [[nodiscard]] auto fit(const T& trainer, const Input& X, const List& y, const FitOptions& options = {}) {
-  auto [classes, codes] = detail::encode_labels(y);
+  auto [classes, codes] = detail::encode_training_labels(y);
   auto data = detail::checked_training_set(detail::SamplesOf<Input>(X), std::move(codes), classes.size(), options);
   if (std::ranges::count(data.weights, 0.0) > 0) {
     classes = detail::pick(classes, detail::drop_weightless_rows(data));
   }
   auto scorer = detail::with_progress(data.monitor, [&] { return trainer.train(data); });
-  using Fitted = typename detail::ModelFor<decltype(scorer), LabelOf<List>>::Type;
+  using Fitted = typename detail::ModelFor<decltype(scorer), typename decltype(classes)::value_type>::Type;
   return Fitted(std::move(scorer), std::move(classes), data.features());
 }
 

@@ -6,6 +6,7 @@
 #include <discern/core/matrix.hpp>
 #include <initializer_list>
 #include <map>
+#include <optional>
 #include <ranges>
 #include <string>
 #include <string_view>
@@ -66,6 +67,13 @@ concept Labels = requires(const LabelOf<List>& label) {
   { label < label } -> std::convertible_to<bool>;
 };
 
+/// Labels of which some may be missing: a list of `std::optional`.
+template <class List>
+concept PartialLabels = Labels<List> && std::same_as<LabelOf<List>, std::optional<typename LabelOf<List>::value_type>>;
+
+/// The class of a training row without a label.
+inline constexpr int unlabelled = -1;
+
 /// A list of numbers for an option such as weights or priors: braces, any sized range or an Eigen vector.
 class Numbers : public std::vector<double> {
  public:
@@ -108,6 +116,27 @@ EncodedLabels<LabelOf<List>> encode_labels(const List& labels) {
     code = rank[code];
   }
   return encoded;
+}
+
+/// The classes and codes for `fit`, where a missing label is no class and has the code `unlabelled`.
+template <Labels List>
+auto encode_training_labels(const List& labels) {
+  if constexpr (PartialLabels<List>) {
+    using Label = Owned<typename LabelOf<List>::value_type>;
+    std::vector<Label> known;
+    for_each_element(labels, [&](const auto& label) {
+      if (label) {
+        known.emplace_back(*label);
+      }
+    });
+    auto [classes, known_codes] = encode_labels(known);
+    EncodedLabels<Label> encoded{std::move(classes), {}};
+    auto next = known_codes.begin();
+    for_each_element(labels, [&](const auto& label) { encoded.codes.push_back(label ? *next++ : unlabelled); });
+    return encoded;
+  } else {
+    return encode_labels(labels);
+  }
 }
 
 /// The elements of `items` at `positions`, in that order.

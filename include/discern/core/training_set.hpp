@@ -19,7 +19,8 @@ namespace discern {
 /// What a trainer receives from `fit`: at least one row and one feature, all finite.
 ///
 /// For a classifier, every weight is positive and every class has a row. Without labels `y` is empty, and rows of
-/// weight 0 stay, so that a clustering can assign them.
+/// weight 0 stay, so that a clustering can assign them. Only a `SemiSupervisedTrainer` gets rows whose class is
+/// `unlabelled`, which `class_weights` and `rows_by_class` do not take.
 template <Real Scalar, class Kind = Samples<Scalar>>
 struct TrainingSet {
   Kind X;
@@ -73,6 +74,10 @@ struct TrainingSet {
   std::vector<int> drop_absent_classes() {
     auto [present, codes] = detail::encode_labels(y);
     y = std::move(codes);
+    if (!present.empty() && present.front() == unlabelled) {
+      present.erase(present.begin());
+      std::ranges::for_each(y, [](int& code) { --code; });
+    }
     classes = static_cast<int>(present.size());
     return std::move(present);
   }
