@@ -47,7 +47,9 @@ inline void check_width(Index found, Index expected) {
 /// Checks queries, converts them to `Scalar` and calls `use(first, block)` on blocks of them, in parallel.
 template <Real Scalar, class Queries, class Use>
 void for_each_query_block(const Queries& queries, Index features, Index block_rows, const Use& use) {
-  check_width(queries.cols(), features);
+  if (queries.rows() > 0 || queries.cols() > 0) {  // An empty list of sequences has no width.
+    check_width(queries.cols(), features);
+  }
   parallel_blocks(queries.rows(), block_rows, [&](Index first, Index count) {
     queries.template with_checked_rows<Scalar>(first, count, [&](const auto& block) { use(first, block); });
   });
@@ -101,12 +103,12 @@ class OneRow {
   Scratch<Scalar> values_;
 };
 
-/// The door for one sample: `Type` is constructed from it, and has `size()` and `block()`.
-template <class Input, Real Scalar>
+/// The door for one sample of the scorer `S`: `Type` is constructed from it, and has `size()` and `block()`.
+template <class Input, Real Scalar, class S = void>
 struct DoorForOne {};
 
-template <SampleVector Input, Real Scalar>
-struct DoorForOne<Input, Scalar> {
+template <SampleVector Input, Real Scalar, class S>
+struct DoorForOne<Input, Scalar, S> {
   using Type = OneRow<Scalar>;
 };
 
@@ -114,7 +116,7 @@ struct DoorForOne<Input, Scalar> {
 template <class Queries, class S>
 using BlockOf = typename SamplesOf<Queries>::template Block<typename S::Scalar>;
 template <class Query, class S>
-using BlockOfOne = decltype(std::declval<typename DoorForOne<Query, typename S::Scalar>::Type>().block());
+using BlockOfOne = decltype(std::declval<typename DoorForOne<Query, typename S::Scalar, S>::Type>().block());
 
 }  // namespace detail
 }  // namespace discern

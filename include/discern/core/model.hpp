@@ -122,7 +122,7 @@ class ClassifierModel : public S {
   template <class Query>
     requires Scorer<S, detail::BlockOfOne<Query, S>>
   typename std::vector<Label>::const_reference predict_one(const Query& x) const {
-    const typename detail::DoorForOne<Query, Scalar>::Type sample(x);
+    const typename detail::DoorForOne<Query, Scalar, S>::Type sample(x);
     detail::check_width(sample.size(), features_);
     int winner = 0;
     detail::predict_block(scorer(), sample.block(), std::ssize(classes_), {&winner, 1});
