@@ -32,6 +32,7 @@ concept ProbabilisticClassifier = Classifier<C, Queries, Query> && requires(cons
 /// - `probability_block(rows, probabilities)`;
 /// - `predict_block(rows, std::span<int> classes)`, to break ties its own way or to be quicker than an argmax;
 /// - `block_rows()`, the most rows that it wants at once;
+/// - `using AnyWidth = void`, to receive queries of any number of features;
 /// - `template <class Label> using Model`, a class derived from `ClassifierModel`, for members that need the labels.
 ///
 /// Its other public members, such as `report()`, become the model's.

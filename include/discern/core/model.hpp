@@ -99,22 +99,22 @@ class ClassifierModel : public S {
   template <SampleMatrix Queries>
     requires Scorer<S, detail::BlockOf<Queries, S>>
   Matrix<Scalar> scores(const Queries& Q) const {
-    return detail::score_all(scorer(), detail::SamplesOf<Queries>(Q), features_, std::ssize(classes_));
+    return detail::score_all(scorer(), detail::SamplesOf<Queries>(Q), width_for(Q), std::ssize(classes_));
   }
 
   /// One row for each query, which sums to 1.
   template <SampleMatrix Queries>
     requires ProbabilisticScorer<S, detail::BlockOf<Queries, S>>
   Matrix<Scalar> probabilities(const Queries& Q) const {
-    return detail::probability_all(scorer(), detail::SamplesOf<Queries>(Q), features_, std::ssize(classes_));
+    return detail::probability_all(scorer(), detail::SamplesOf<Queries>(Q), width_for(Q), std::ssize(classes_));
   }
 
   /// For each query, a label with the largest score.
   template <SampleMatrix Queries>
     requires Scorer<S, detail::BlockOf<Queries, S>>
   std::vector<Label> predict(const Queries& Q) const {
-    return detail::pick(classes_,
-                        detail::predict_all(scorer(), detail::SamplesOf<Queries>(Q), features_, std::ssize(classes_)));
+    return detail::pick(
+        classes_, detail::predict_all(scorer(), detail::SamplesOf<Queries>(Q), width_for(Q), std::ssize(classes_)));
   }
 
   /// The same for one sample. It starts no threads and, after its first call on a thread, allocates nothing.
@@ -123,7 +123,9 @@ class ClassifierModel : public S {
     requires Scorer<S, detail::BlockOfOne<Query, S>>
   typename std::vector<Label>::const_reference predict_one(const Query& x) const {
     const typename detail::DoorForOne<Query, Scalar, S>::Type sample(x);
-    detail::check_width(sample.size(), features_);
+    if constexpr (!takes_any_width) {
+      detail::check_width(sample.size(), features_);
+    }
     int winner = 0;
     detail::predict_block(scorer(), sample.block(), std::ssize(classes_), {&winner, 1});
     return classes_[winner];
@@ -133,6 +135,17 @@ class ClassifierModel : public S {
   const S& scorer() const { return *this; }
 
  private:
+  static constexpr bool takes_any_width = requires { typename S::AnyWidth; };
+
+  template <class Queries>
+  Index width_for(const Queries& Q) const {
+    if constexpr (takes_any_width) {
+      return Q.cols();
+    } else {
+      return features_;
+    }
+  }
+
   std::vector<Label> classes_;
   Index features_;
 };
