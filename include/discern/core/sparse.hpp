@@ -13,8 +13,10 @@
 #include <discern/core/training_set.hpp>
 #include <limits>
 #include <memory>
+#include <numeric>
 #include <span>
 #include <utility>
+#include <vector>
 
 /// \file
 /// Sparse samples. A method takes them if it has `train(const SparseTrainingSet<Scalar>&)`, and its model answers
@@ -151,7 +153,28 @@ class SparseSamples {
   }
 
   /// A copy of the listed rows.
-  SparseSamples subset(std::span<const Index> rows) const {
+  SparseSamples subset(std::span<const Index> rows) const { return SparseSamples(copy_of(rows)); }
+
+  /// A copy in which each stored value is `change(column, value)`.
+  template <class Change>
+  SparseSamples with_values(const Change& change) const {
+    std::vector<Index> every_row(rows());
+    std::iota(every_row.begin(), every_row.end(), Index{0});
+    auto copy = copy_of(every_row);
+    std::ranges::transform(all_.columns(), all_.values(), copy->valuePtr(), change);
+    return SparseSamples(std::move(copy));
+  }
+
+  /// Throws, naming the first value that is NaN or infinite.
+  void check_finite() const {
+    detail::parallel_blocks(
+        rows(), 4096, [&](Index first, Index count) { detail::check_sparse_rows<T>(all_.slice(first, count), first); });
+  }
+
+ private:
+  explicit SparseSamples(std::shared_ptr<SparseRowMatrix<T>> X) { own(std::move(X)); }
+
+  std::shared_ptr<SparseRowMatrix<T>> copy_of(std::span<const Index> rows) const {
     Index entries = 0;
     for (const Index source : rows) {
       entries += row(source).size;
@@ -167,19 +190,8 @@ class SparseSamples {
       start[1] = start[0] + static_cast<int>(size);
       ++start;
     }
-    SparseSamples picked;
-    picked.own(std::move(copy));
-    return picked;
+    return copy;
   }
-
-  /// Throws, naming the first value that is NaN or infinite.
-  void check_finite() const {
-    detail::parallel_blocks(
-        rows(), 4096, [&](Index first, Index count) { detail::check_sparse_rows<T>(all_.slice(first, count), first); });
-  }
-
- private:
-  SparseSamples() = default;
 
   void own(std::shared_ptr<SparseRowMatrix<T>> X) {
     X->makeCompressed();
@@ -238,8 +250,8 @@ struct Door<Input> {
   using Type = SparseSamples<typename Input::Scalar>;
 };
 
-template <SparseInput Input, Real Scalar>
-struct DoorForOne<Input, Scalar> {
+template <SparseInput Input, Real Scalar, class S>
+struct DoorForOne<Input, Scalar, S> {
   using Type = OneSparseRow<Scalar>;
 };
 

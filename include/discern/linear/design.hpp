@@ -1,0 +1,212 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <discern/core/memory.hpp>
+#include <discern/core/parallel.hpp>
+#include <discern/core/samples.hpp>
+#include <discern/simd/panels.hpp>
+#include <discern/simd/vector.hpp>
+
+/// \file
+/// The design matrix of a linear model: the samples less a centre, and a last column of ones for the bias.
+///
+/// Solvers see it a block of rows at a time, through the members of `DenseBlock`, which `SparseBlock` has too. What
+/// they keep for the rows lies in lines of `design_block_rows` values, one line for each block and output. Weights and
+/// their gradients are row-major, with a row for each column of the design and a column for each output.
+
+namespace discern::detail {
+
+inline constexpr Index design_block_rows = 256;
+
+/// `count` lines of `length` values, a multiple of `panel_width`, that lie `stride` apart.
+template <Real T>
+struct Lines {
+  const T* data;
+  Index count;
+  Index length;
+  Index stride = length;
+
+  const T* line(Index i) const { return data + i * stride; }
+};
+
+}  // namespace discern::detail
+
+#define DISCERN_KERNELS "discern/linear/design.inl"
+#include <discern/simd/for_each_target.hpp>
+
+namespace discern::detail {
+
+/// The median of a few rows' values. Taking it off keeps the digits of a far-off column, whatever its outliers.
+template <class ValueAt>
+auto rough_median(Index rows, const ValueAt& value_at) {
+  std::array<decltype(value_at(0)), 15> values{};
+  const Index count = std::min(rows, std::ssize(values));
+  for (Index i = 0; i < count; ++i) {
+    values[i] = value_at(i * rows / count);
+  }
+  std::nth_element(values.begin(), values.begin() + count / 2, values.begin() + count);
+  return values[count / 2];
+}
+
+template <Real T>
+class DenseBlock {
+ public:
+  explicit DenseBlock(const Lines<T>& columns) : x_(columns) {}
+
+  /// out = X weights.
+  void multiply(const double* weights, Index outputs, double* out) const {
+    dispatch([&](auto target) { combine_lines(target, x_, weights, outputs, out); });
+  }
+
+  /// sums += X' values.
+  template <Real Work>
+  void add_transposed(const Work* values, Index outputs, double* sums) const {
+    const Lines<Work> lines{values, outputs, x_.length, design_block_rows};
+    dispatch([&](auto target) { add_line_dots(target, x_, lines, false, sums); });
+  }
+
+  /// Adds X' diag(factors) X to the lower triangle of a row-major matrix. Rows whose factor is 0 cost little.
+  template <Real Work>
+  void add_gram(const Work* factors, double* lower) const {
+    std::array<int, design_block_rows> used{};
+    Index count = 0;
+    for (int i = 0; i < x_.length; ++i) {
+      used[count] = i;
+      count += factors[i] != 0 ? 1 : 0;
+    }
+    // Picking a row costs about as much as its products with 32 columns.
+    if (count * (x_.count + 32) >= x_.length * x_.count) {
+      add_scaled_products(x_, factors, lower);
+    } else if (count > 0) {
+      const Index length = round_up(count, panel_width);
+      std::fill(used.begin() + count, used.begin() + length, 0);
+      const Scratch<T> picked(x_.count * length);
+      for (Index j = 0; j < x_.count; ++j) {
+        std::transform(used.begin(), used.begin() + length, &picked[j * length], [&](int i) { return x_.line(j)[i]; });
+      }
+      std::array<Work, design_block_rows> picked_factors{};
+      std::transform(used.begin(), used.begin() + count, picked_factors.begin(), [&](int i) { return factors[i]; });
+      add_scaled_products({picked.data(), x_.count, length}, picked_factors.data(), lower);
+    }
+  }
+
+  /// Adds the diagonal of that matrix to `sums`, whose entries lie `stride` apart.
+  void add_squares(const double* factors, double* sums, Index stride) const {
+    for (Index j = 0; j < x_.count; ++j) {
+      add_scaled_products({x_.line(j), 1, x_.length}, factors, sums + j * stride);
+    }
+  }
+
+  /// The largest absolute value of a feature.
+  double largest() const { return Row<T>(x_.data, (x_.count - 1) * x_.length).cwiseAbs().maxCoeff(); }
+
+  /// Writes the block's first `out.rows()` rows.
+  void copy_to(Eigen::Ref<Eigen::MatrixXd> out) const {
+    out = Matrix<T>::Map(x_.data, x_.length, x_.count).topRows(out.rows()).template cast<double>();
+  }
+
+ private:
+  template <Real Work>
+  static void add_scaled_products(const Lines<T>& x, const Work* factors, double* lower) {
+    const Scratch<Work> scaled(x.count * x.length);
+    dispatch([&](auto target) {
+      scale_lines(target, x, factors, scaled.data());
+      add_line_dots(target, x, Lines<Work>{scaled.data(), x.count, x.length}, true, lower);
+    });
+  }
+
+  Lines<T> x_;
+};
+
+/// Whether a design packs its blocks once, for a solver that makes many passes, or whenever they are needed.
+enum class Passes { few, many };
+
+template <Real Scalar, Real Stored = Scalar>
+class DenseDesign {
+ public:
+  /// The narrowest type in which its blocks can sum products.
+  using Work = Stored;
+
+  DenseDesign(const Samples<Scalar>& X, Passes passes) : X_(X), center_(X.cols()) {
+    for (Index j = 0; j < X.cols(); ++j) {
+      center_(j) = rough_median(X.rows(), [&](Index row) { return X(row, j); });
+    }
+    if (passes == Passes::many) {
+      packed_.resize(round_up(rows(), panel_width) * width());
+      parallel_for(blocks(), [&](Index block) { pack(block, packed_.data() + block * design_block_rows * width()); });
+    }
+  }
+
+  Index rows() const { return X_.rows(); }
+  Index width() const { return X_.cols() + 1; }
+  Index blocks() const { return divide_up(rows(), design_block_rows); }
+  const Vector<Scalar>& center() const { return center_; }
+
+  /// Roughly the processor cycles of a product with one vector, and of a Gram matrix.
+  Index product_cost() const { return rows() * width() / 4; }
+  Index gram_cost() const { return rows() * width() * (width() + 8) / 16; }
+
+  template <class Use>
+  void with_block(Index block, const Use& use) const {
+    const Index length = round_up(rows_in(block), panel_width);
+    if (packed_.empty()) {
+      const Scratch<Stored> lines(width() * length);
+      pack(block, lines.data());
+      use(DenseBlock<Stored>({lines.data(), width(), length}));
+    } else {
+      use(DenseBlock<Stored>({packed_.data() + block * design_block_rows * width(), width(), length}));
+    }
+  }
+
+ private:
+  Index rows_in(Index block) const { return std::min(design_block_rows, rows() - block * design_block_rows); }
+
+  void pack(Index block, Stored* lines) const {
+    const auto X = X_.matrix();
+    dispatch([&](auto target) {
+      pack_design_block(target, X.data() + block * design_block_rows * X.rowStride(), rows_in(block), X.rowStride(),
+                        X.colStride(), center_.data(), X.cols(), lines, round_up(rows_in(block), panel_width));
+    });
+  }
+
+  Samples<Scalar> X_;
+  Vector<Scalar> center_;
+  Buffer<Stored> packed_;
+};
+
+template <Real Scalar>
+DenseDesign<Scalar> make_design(const Samples<Scalar>& X, Passes passes) {
+  return {X, passes};
+}
+
+/// A matrix of the given shape to which `add(block, sums)` has added every block, at a total of `cost` cycles.
+///
+/// The blocks are shared out in parts that depend on the sizes alone, so the bits do not depend on the threads.
+template <class Add>
+RowMatrix<double> sum_over_blocks(Index blocks, Index cost, Index rows, Index cols, const Add& add) {
+  const Index part_cost = 16384 + 8 * rows * cols;
+  const auto parts = static_cast<Index>(
+      std::bit_floor(static_cast<std::size_t>(std::clamp<Index>(cost / part_cost, 1, std::min<Index>(blocks, 32)))));
+  RowMatrix<double> total;
+  parallel_reduce(
+      parts,
+      [&](Index part) {
+        RowMatrix<double> sums = RowMatrix<double>::Zero(rows, cols);
+        for (Index block = blocks * part / parts; block < blocks * (part + 1) / parts; ++block) {
+          add(block, sums.data());
+        }
+        return sums;
+      },
+      [&](RowMatrix<double>&& sums) {
+        if (total.size() == 0) {
+          total = std::move(sums);
+        } else {
+          total += sums;
+        }
+      });
+  return total;
+}
+
+}  // namespace discern::detail

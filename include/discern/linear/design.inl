@@ -1,0 +1,142 @@
+// The products of a dense block, which holds one feature in each line and one sample in each lane.
+
+/// Loads as many values as a vector of `As` holds.
+template <Real As, Real T>
+DISCERN_INLINE Vec<As> load_as(const T* from) {
+  if constexpr (std::same_as<As, double>) {
+    return load_doubles(from);
+  } else {
+    return load(from);
+  }
+}
+
+/// Writes `count` rows, less `center`, into lines of `length` values. A line of ones follows, and spare lanes are 0.
+template <Real T, Real Stored>
+void pack_design_block(Target /*target*/, const T* rows, Index count, Index row_stride, Index col_stride,
+                       const T* center, Index features, Stored* lines, Index length) {
+  const Index whole = count - count % panel_width;
+  const auto pack_panel = [&](Index first, Index j, auto stride) {
+    const T* __restrict from = rows + first * stride + j * col_stride;
+    Stored* __restrict to = lines + j * length + first;
+    const Stored middle = center[j];
+    DISCERN_UNROLL
+    for (Index i = 0; i < panel_width; ++i) {
+      to[i] = from[i * stride] - middle;
+    }
+  };
+  for (Index j = 0; row_stride == 1 && j < features; ++j) {
+    for (Index first = 0; first < whole; first += panel_width) {
+      pack_panel(first, j, std::integral_constant<Index, 1>{});
+    }
+  }
+  for (Index first = 0; row_stride != 1 && first < whole; first += panel_width) {
+    for (Index j = 0; j < features; ++j) {
+      pack_panel(first, j, row_stride);
+    }
+  }
+  for (Index j = 0; whole < length && j < features; ++j) {
+    for (Index i = whole; i < length; ++i) {
+      lines[j * length + i] = i < count ? Stored{rows[i * row_stride + j * col_stride]} - center[j] : 0;
+    }
+  }
+  std::fill(std::fill_n(lines + features * length, count, Stored{1}), lines + (features + 1) * length, Stored{0});
+}
+
+/// Sums the lines with R columns of `weights`, whose rows are `outputs` long.
+template <int R, Real T>
+DISCERN_INLINE void combine_lines_by(const Lines<T>& x, const double* weights, Index outputs, double* out) {
+  constexpr int vectors = panel_width / lanes<double>;
+  for (Index first = 0; first < x.length; first += panel_width) {
+    Vec<double> sums[R * vectors]{};
+    for (Index j = 0; j < x.count; ++j) {
+      DISCERN_UNROLL
+      for (int v = 0; v < vectors; ++v) {
+        const Vec<double> values = load_doubles(x.line(j) + first + v * lanes<double>);
+        DISCERN_UNROLL
+        for (int r = 0; r < R; ++r) {
+          sums[r * vectors + v] = fma(splat(weights[j * outputs + r]), values, sums[r * vectors + v]);
+        }
+      }
+    }
+    DISCERN_UNROLL
+    for (int i = 0; i < R * vectors; ++i) {
+      store(out + i / vectors * design_block_rows + first + i % vectors * lanes<double>, sums[i]);
+    }
+  }
+}
+
+template <Real T>
+void combine_lines(Target /*target*/, const Lines<T> x, const double* weights, Index outputs, double* out) {
+  Index k = 0;
+  for (; k + 3 <= outputs; k += 3) {
+    combine_lines_by<3>(x, weights + k, outputs, out + k * design_block_rows);
+  }
+  for (; k < outputs; ++k) {
+    combine_lines_by<1>(x, weights + k, outputs, out + k * design_block_rows);
+  }
+}
+
+/// Adds the dot products of A lines from line i of `a` with B lines from line j of `b`.
+template <int A, int B, Real T, Real Work>
+DISCERN_INLINE void add_dot_tile(const Lines<T>& a, Index i, const Lines<Work>& b, Index j, double* out) {
+  Vec<Work> sums[A * B]{};
+  for (Index at = 0; at < a.length; at += lanes<Work>) {
+    Vec<Work> left[A];
+    DISCERN_UNROLL
+    for (int r = 0; r < A; ++r) {
+      left[r] = load_as<Work>(a.line(i + r) + at);
+    }
+    DISCERN_UNROLL
+    for (int c = 0; c < B; ++c) {
+      const Vec<Work> right = load(b.line(j + c) + at);
+      DISCERN_UNROLL
+      for (int r = 0; r < A; ++r) {
+        sums[r * B + c] = fma(left[r], right, sums[r * B + c]);
+      }
+    }
+  }
+  DISCERN_UNROLL
+  for (int s = 0; s < A * B; ++s) {
+    out[(i + s / B) * b.count + j + s % B] += sum_of(sums[s]);
+  }
+}
+
+template <int A, Real T, Real Work>
+DISCERN_INLINE void add_dot_strip(const Lines<T>& a, Index i, const Lines<Work>& b, Index j, Index end, double* out) {
+  for (; j + 4 <= end; j += 4) {
+    add_dot_tile<A, 4>(a, i, b, j, out);
+  }
+  for (; j + 2 <= end; j += 2) {
+    add_dot_tile<A, 2>(a, i, b, j, out);
+  }
+  if (j < end) {
+    add_dot_tile<A, 1>(a, i, b, j, out);
+  }
+}
+
+/// Adds the dot product of line i of `a` and line j of `b` to `out(i, j)`, a row-major matrix. With `lower`, the
+/// entries above the diagonal are not all computed. Each product is summed in `Work`.
+template <Real T, Real Work>
+void add_line_dots(Target /*target*/, const Lines<T> a, const Lines<Work> b, bool lower, double* out) {
+  constexpr Index group = 64 / sizeof(Work);  // These lines of `b` stay in the first-level cache.
+  for (Index j = 0; j < b.count; j += group) {
+    const Index end = std::min(j + group, b.count);
+    Index i = lower ? j : 0;
+    for (; i + 3 <= a.count; i += 3) {
+      add_dot_strip<3>(a, i, b, j, lower ? std::min(end, i + 3) : end, out);
+    }
+    for (; i < a.count; ++i) {
+      add_dot_strip<1>(a, i, b, j, end, out);
+    }
+  }
+}
+
+/// Writes each line times `factors`, lane by lane.
+template <Real T, Real Work>
+void scale_lines(Target /*target*/, const Lines<T> x, const Work* factors, Work* out) {
+  for (Index j = 0; j < x.count; ++j) {
+    for (Index at = 0; at < x.length; at += lanes<Work>) {
+      store(out + j * x.length + at, load_as<Work>(x.line(j) + at) * load(factors + at));
+    }
+  }
+}

@@ -1,0 +1,138 @@
+#pragma once
+
+#include <algorithm>
+#include <discern/core/training_set.hpp>
+#include <discern/linear/problems.hpp>
+#include <discern/linear/scorer.hpp>
+#include <optional>
+#include <utility>
+#include <vector>
+
+namespace discern {
+
+/// What a row pays for its slack, max(0, 1 - sign * score).
+enum class Hinge {
+  squared,  ///< The square of the slack.
+  plain,    ///< The slack itself, as in `Svm`. It minds outliers less, and takes longer.
+};
+
+namespace detail {
+
+/// One two-class problem of `LinearSvm`, solved as a series of smooth ones that each start from the last.
+///
+/// C rises in stages from a value that suits the data's scale, since Newton's method crawls from a cold start when
+/// the margin is nearly hard. The plain hinge is reached by the method of multipliers.
+template <class Design>
+class HingeSolver {
+ public:
+  HingeSolver(const Design& X, RowTargets rows, Hinge hinge, const Monitor& monitor)
+      : newton_(X, std::move(rows), 1, monitor), hinge_(hinge), rows_(X.rows()) {
+    if (hinge == Hinge::plain) {
+      alphas_.resize(newton_.scores().size());
+    }
+  }
+
+  LinearSolution solve(double c, double first_c, const NewtonLimits& limits) {
+    for (double stage_c = std::min(c, first_c);; stage_c = std::min(c, 30 * stage_c)) {
+      NewtonLimits stage_limits = limits;
+      stage_limits.tolerance =
+          stage_c < c && largest_slack() > 0.1 ? std::max(limits.tolerance, 0.01) : limits.tolerance;
+      const Report report = hinge_ == Hinge::squared ? newton_.minimize(MarginLoss{2 * stage_c}, stage_limits)
+                                                     : minimize_plain(stage_c, stage_limits);
+      if (stage_c == c || !report.converged) {
+        return solution(1, c, report);
+      }
+      // With next to no slack the margin is as good as hard, and a larger C would only stretch it by that much.
+      if (const double slack = largest_slack();
+          stage_limits.tolerance == limits.tolerance && slack <= limits.tolerance) {
+        return solution(1 / (1 - std::max(slack, 0.0)), 0, report);
+      }
+    }
+  }
+
+ private:
+  double slack(Index row) const { return 1 - newton_.rows().targets[row] * newton_.scores()[row]; }
+
+  double largest_slack() const {
+    double largest = 0;
+    for (Index row = 0; row < rows_; ++row) {
+      largest = std::max(largest, slack(row));
+    }
+    return largest;
+  }
+
+  /// Moves the anchors of a smoothed hinge to its alphas, and sharpens it, until the duality gap is small.
+  Report minimize_plain(double c, const NewtonLimits& limits) {
+    for (double stiffness = c;; stiffness = std::min(3 * stiffness, 1e5 * c)) {
+      const Report report = newton_.minimize(MarginLoss{.stiffness = stiffness, .most = c, .anchors = alphas_.data()},
+                                             {limits.tolerance / 10, limits.iterations});
+      double gap = 0;
+      for (Index row = 0; row < rows_; ++row) {
+        alphas_[row] = std::clamp(alphas_[row] + stiffness * slack(row), 0.0, c);
+        gap += newton_.rows().weights[row] * (c * std::max(slack(row), 0.0) - alphas_[row] * slack(row));
+      }
+      if (!report.converged || gap <= limits.tolerance * report.objective) {
+        return report;
+      }
+    }
+  }
+
+  LinearSolution solution(double stretch, double c, Report report) const {
+    RowMatrix<double> plane = stretch * newton_.weights();
+    report.objective = plane.topRows(plane.rows() - 1).squaredNorm() / 2;
+    for (Index row = 0; row < rows_; ++row) {
+      const double loss = std::max(slack(row), 0.0);
+      report.objective += c * newton_.rows().weights[row] * (hinge_ == Hinge::squared ? loss * loss : loss);
+    }
+    return {std::move(plane), report};
+  }
+
+  Newton<Design> newton_;
+  Hinge hinge_;
+  Index rows_;
+  std::vector<double> alphas_;
+};
+
+/// A C at which no single row can outweigh the penalty by much.
+template <class Design>
+double soft_c(const Design& X, const std::vector<double>& weights) {
+  Eigen::VectorXd largest(X.blocks());
+  parallel_blocks(X.blocks(), 64, [&](Index first, Index count) {
+    for (Index block = first; block < first + count; ++block) {
+      X.with_block(block, [&](const auto& rows) { largest(block) = rows.largest(); });
+    }
+  });
+  const double heaviest = weights.empty() ? 1 : std::ranges::max(weights);
+  const double c = 1000 / (heaviest * largest.maxCoeff() * largest.maxCoeff());
+  require(c > 0, "the squares of the features overflow: scale them down");
+  return c;
+}
+
+}  // namespace detail
+
+/// The linear SVM: minimises |w|^2 / 2 + c sum(hinge loss), with a bias that is not penalised.
+///
+/// With more than two classes, each is set against the rest. The rows may be sparse, and need no scaling. See
+/// docs/linear.md for the cost.
+struct LinearSvm {
+  double c = 1;  ///< Larger fits the training rows more closely.
+  Hinge hinge = Hinge::squared;
+  double tolerance = 1e-5;                ///< Ends once a step promises less than this fraction of the objective.
+  std::optional<Index> max_iterations{};  ///< Newton steps. If it is unset, a fit that does not converge throws.
+
+  template <Real Scalar, detail::LinearSamples Kind>
+  LinearScorer<Scalar> train(const TrainingSet<Scalar, Kind>& data) const {
+    const detail::NewtonLimits limits = detail::checked_newton_limits("LinearSvm", c, tolerance, max_iterations);
+    detail::check_linear_problem(data, "LinearSvm");
+    const auto X = detail::make_design(data.X, detail::Passes::many);
+    const double first_c = detail::soft_c(X, data.weights);
+    const auto [planes, report] =
+        detail::solve_one_against_rest(data, [&](detail::RowTargets rows, const Monitor& monitor) {
+          return detail::HingeSolver(X, std::move(rows), hinge, monitor).solve(c, first_c, limits);
+        });
+    detail::require_convergence("LinearSvm", report, max_iterations);
+    return {planes, X.center(), report};
+  }
+};
+
+}  // namespace discern

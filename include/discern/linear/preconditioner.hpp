@@ -1,0 +1,128 @@
+#pragma once
+
+#include <Eigen/Cholesky>
+#include <algorithm>
+#include <cmath>
+#include <discern/core/error.hpp>
+#include <discern/core/parallel.hpp>
+#include <discern/core/progress.hpp>
+#include <discern/linear/loss.hpp>
+#include <vector>
+
+/// \file
+/// Stand-ins for the Hessian penalty I + X' diag(curvatures) X of each output, in which the bias has no penalty.
+
+namespace discern::detail {
+
+/// One output's whole Hessian, factorised. It makes a solver blind to the scale and the correlation of the columns.
+///
+/// An update adds only the rows whose curvature has moved by more than a fraction, and these soon become few.
+template <class Design>
+class FactorizedHessian {
+ public:
+  /// The output's line of curvatures for block b starts at `curvatures + b * stride`.
+  void update(const Design& X, const double* curvatures, Index stride, double penalty, double fraction,
+              const Monitor& monitor) {
+    const Index width = X.width();
+    const auto add_moved_rows = [&] {
+      return sum_over_blocks(X.blocks(), X.gram_cost() / 4, width, width, [&](Index block, double* sums) {
+        monitor.check_stop();
+        const double* current = curvatures + block * stride;
+        double* used = used_.data() + block * design_block_rows;
+        double moves[design_block_rows];
+        dispatch([&](auto target) { take_large_moves(target, current, used, fraction, moves); });
+        X.with_block(block, [&](const auto& rows) { rows.add_gram(moves, sums); });
+      });
+    };
+    if (!used_.empty()) {
+      lower_ += add_moved_rows();
+      peak_ = peak_.cwiseMax(lower_.diagonal());
+    }
+    // Taking rows out leaves their rounding errors behind, so the sum starts afresh once it has shrunk a lot.
+    if (used_.empty() || (lower_.diagonal().array() + penalty < 1e-3 * peak_.array()).any()) {
+      used_.assign(X.blocks() * design_block_rows, 0.0);
+      lower_ = add_moved_rows();
+      peak_ = lower_.diagonal();
+    }
+    require(peak_.allFinite(), "the squares of the features overflow: scale them down");
+    factorize(penalty);
+  }
+
+  Eigen::VectorXd solve(const Eigen::VectorXd& right) const { return cholesky_.solve(right); }
+
+ private:
+  /// Raises the diagonal by as little as lets collinear columns pass.
+  void factorize(double penalty) {
+    const Index features = lower_.rows() - 1;
+    Eigen::MatrixXd hessian = lower_;
+    hessian.diagonal().head(features).array() += penalty;
+    hessian.diagonal() = (hessian.diagonal().array() > 0).select(hessian.diagonal(), 1.0);
+    double damping = 1e-14;
+    do {
+      hessian.diagonal() *= 1 + damping;
+      damping *= 100;
+    } while (cholesky_.compute(hessian).info() != Eigen::Success);
+  }
+
+  std::vector<double> used_;  ///< The curvature with which each row is in the sum.
+  RowMatrix<double> lower_;
+  Eigen::VectorXd peak_;  ///< The largest diagonal since the sum was started.
+  Eigen::LLT<Eigen::MatrixXd> cholesky_;
+};
+
+/// The Hessians' diagonals, around the means of the columns so that the bias is decoupled. It suits any width.
+class DiagonalHessians {
+ public:
+  template <class Design>
+  void update(const Design& X, const double* curvatures, Index outputs, double penalty) {
+    const Index features = X.width() - 1;
+    const auto sum = [&](const auto& add) {
+      return sum_over_blocks(
+          X.blocks(), X.product_cost() * outputs, X.width(), outputs, [&](Index block, double* sums) {
+            X.with_block(block,
+                         [&](const auto& rows) { add(rows, curvatures + block * outputs * design_block_rows, sums); });
+          });
+    };
+    means_ =
+        sum([&](const auto& rows, const double* lines, double* sums) { rows.add_transposed(lines, outputs, sums); });
+    inverses_ = sum([&](const auto& rows, const double* lines, double* sums) {
+      for (Index output = 0; output < outputs; ++output) {
+        rows.add_squares(lines + output * design_block_rows, sums + output, outputs);
+      }
+    });
+    require(inverses_.allFinite(), "the squares of the features overflow: scale them down");
+    // With more columns than rows, most eigenvalues equal the penalty, and the full diagonal would scatter them.
+    constexpr double share = 0.01;
+    for (Index output = 0; output < outputs; ++output) {
+      const double total = means_(features, output) > 0 ? means_(features, output) : 1.0;
+      for (Index j = 0; j < features; ++j) {
+        const double mean = means_(j, output) /= total;
+        const double squares = inverses_(j, output);
+        const double diagonal = penalty + share * std::max(squares - total * mean * mean, 1e-12 * squares);
+        inverses_(j, output) = diagonal > 0 ? 1 / diagonal : 0;
+      }
+      means_(features, output) = 0;
+      inverses_(features, output) = 1 / (share * total);
+    }
+  }
+
+  void solve(const RowMatrix<double>& right, RowMatrix<double>& solution) const {
+    const Index features = right.rows() - 1;
+    solution.resizeLike(right);
+    for (Index output = 0; output < right.cols(); ++output) {
+      const double total = right(features, output);
+      double shift = 0;
+      for (Index j = 0; j <= features; ++j) {
+        solution(j, output) = (right(j, output) - means_(j, output) * total) * inverses_(j, output);
+        shift += means_(j, output) * solution(j, output);
+      }
+      solution(features, output) -= shift;
+    }
+  }
+
+ private:
+  RowMatrix<double> means_;
+  RowMatrix<double> inverses_;
+};
+
+}  // namespace discern::detail

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <discern/core/error.hpp>
+#include <discern/core/parallel.hpp>
+#include <discern/core/progress.hpp>
+#include <discern/linear/newton.hpp>
+#include <discern/linear/scorer.hpp>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+/// \file
+/// What lies between a linear trainer and the Newton method: targets, limits, and one problem for each class.
+
+namespace discern::detail {
+
+/// A weight for each row of the design, and a target of `target_of(the row's class)`.
+template <class Data, class TargetOf>
+RowTargets row_targets(const Data& data, Index outputs, const TargetOf& target_of) {
+  const Index padded = round_up(data.rows(), design_block_rows);
+  RowTargets rows{outputs, std::vector<double>(padded), std::vector<double>(padded)};
+  for (Index row = 0; row < data.rows(); ++row) {
+    rows.targets[row] = target_of(data.y[row]);
+    rows.weights[row] = data.weight(row);
+  }
+  return rows;
+}
+
+template <class Data>
+RowTargets one_against_rest_targets(const Data& data, int positive) {
+  return row_targets(data, 1, [=](int label) { return 2 * static_cast<int>(label == positive) - 1; });
+}
+
+/// The targets of a `LogLoss`.
+template <class Data>
+RowTargets class_targets(const Data& data) {
+  return data.classes == 2 ? one_against_rest_targets(data, 1)
+                           : row_targets(data, data.classes, [](int label) { return label; });
+}
+
+struct LinearSolution {
+  RowMatrix<double> planes;  ///< As `LinearScorer` takes them.
+  Report report;
+};
+
+/// Sets each class against the rest: `solve(RowTargets, Monitor)` returns a solution with one plane.
+template <class Data, class Solve>
+LinearSolution solve_one_against_rest(const Data& data, const Solve& solve) {
+  if (data.classes == 2) {
+    return solve(one_against_rest_targets(data, 1), data.monitor);
+  }
+  LinearSolution all{RowMatrix<double>(data.features() + 1, data.classes), {.converged = true}};
+  std::vector<Report> reports(data.classes);
+  parallel_for(data.classes, [&](Index plane) {
+    data.monitor.update({.stage = "classes", .done = plane, .total = data.classes});
+    const LinearSolution one = solve(one_against_rest_targets(data, static_cast<int>(plane)), data.monitor.silent());
+    all.planes.col(plane) = one.planes;
+    reports[plane] = one.report;
+  });
+  for (const Report& report : reports) {
+    all.report = {std::max(all.report.iterations, report.iterations), all.report.objective + report.objective,
+                  all.report.converged && report.converged};
+  }
+  return all;
+}
+
+/// Checks the options that `Logistic` and `LinearSvm` share.
+inline NewtonLimits checked_newton_limits(std::string_view method, double c, double tolerance,
+                                          std::optional<Index> max_iterations) {
+  constexpr Index default_iterations = 5000;
+  require(std::isfinite(c) && c > 0, method, ": c = ", c, ", but it must be positive and finite");
+  require(tolerance > 0 && tolerance < 1, method, ": tolerance = ", tolerance, ", but it must lie between 0 and 1");
+  const Index iterations = max_iterations.value_or(default_iterations);
+  require(iterations > 0, method, ": max_iterations = ", iterations, ", but it must be positive");
+  return {tolerance, iterations};
+}
+
+/// A solution that has not converged is returned only under a limit that the user set.
+inline void require_convergence(std::string_view method, const Report& report, std::optional<Index> max_iterations) {
+  require(report.converged || max_iterations, method, ": no convergence after ", report.iterations,
+          " iterations. Lower c, raise the tolerance, or set max_iterations to accept the result");
+}
+
+}  // namespace discern::detail

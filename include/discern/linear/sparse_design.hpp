@@ -1,0 +1,201 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <discern/core/memory.hpp>
+#include <discern/core/sparse.hpp>
+#include <discern/linear/design.hpp>
+#include <vector>
+
+/// \file
+/// The design matrix of sparse samples. design.hpp gives the contracts. All sums are in double.
+
+namespace discern::detail {
+
+/// Adds the row's product with row-major `weights` to `outputs` sums.
+template <Real T, Real Weight>
+void add_sparse_product(const SparseRow<T>& x, const Weight* weights, Index outputs, double* sums) {
+  if (outputs == 1) {
+    double even = 0;
+    double odd = 0;
+    Index k = 0;
+    for (; k + 1 < x.size; k += 2) {
+      even += double{x.values[k]} * weights[x.columns[k]];
+      odd += double{x.values[k + 1]} * weights[x.columns[k + 1]];
+    }
+    *sums += even + odd + (k < x.size ? double{x.values[k]} * weights[x.columns[k]] : 0.0);
+    return;
+  }
+  for (Index k = 0; k < x.size; ++k) {
+    RowVector<double>::Map(sums, outputs) +=
+        x.values[k] * Row<Weight>(weights + x.columns[k] * outputs, outputs).template cast<double>();
+  }
+}
+
+template <Real T>
+class SparseBlock {
+ public:
+  explicit SparseBlock(const SparseRows<T>& rows) : x_(rows) {}
+
+  void multiply(const double* weights, Index outputs, double* out) const {
+    const double* biases = weights + x_.cols() * outputs;
+    if (outputs == 1) {
+      for (Index i = 0; i < x_.rows(); ++i) {
+        out[i] = *biases;
+        add_sparse_product(x_.row(i), weights, 1, out + i);
+      }
+      return;
+    }
+    const Scratch<double> sums(outputs);
+    for (Index i = 0; i < x_.rows(); ++i) {
+      std::copy_n(biases, outputs, sums.data());
+      add_sparse_product(x_.row(i), weights, outputs, sums.data());
+      for (Index output = 0; output < outputs; ++output) {
+        out[output * design_block_rows + i] = sums[output];
+      }
+    }
+  }
+
+  void add_transposed(const double* values, Index outputs, double* sums) const {
+    if (outputs == 1) {
+      sums[x_.cols()] += for_each_used_row(values, [sums](const SparseRow<T>& x, double value) {
+        for (Index k = 0; k < x.size; ++k) {
+          sums[x.columns[k]] += value * x.values[k];
+        }
+      });
+      return;
+    }
+    const ScratchRows<double> of_row(1, outputs);
+    OutputRows<double> total(sums, x_.cols() + 1, outputs);
+    for (Index i = 0; i < x_.rows(); ++i) {
+      of_row.output() = Rows<double>(values, outputs, design_block_rows).col(i).transpose();
+      const SparseRow<T> x = x_.row(i);
+      for (Index k = 0; k < x.size; ++k) {
+        total.row(x.columns[k]) += x.values[k] * of_row.input().row(0);
+      }
+      total.row(x_.cols()) += of_row.input().row(0);
+    }
+  }
+
+  void add_gram(const double* factors, double* lower) const {
+    const Index width = x_.cols() + 1;
+    double* const last = lower + x_.cols() * width;
+    last[x_.cols()] += for_each_used_row(factors, [=](const SparseRow<T>& x, double factor) {
+      // Two lines of the matrix at a time share their loads. The ones are the partner of an odd last entry.
+      for (Index a = x.size; a >= 0; a -= 2) {
+        double* const upper_line = a == x.size ? last : lower + x.columns[a] * width;
+        const double upper_value = a == x.size ? factor : factor * x.values[a];
+        if (a < x.size) {
+          upper_line[x.columns[a]] += upper_value * x.values[a];
+        }
+        if (a > 0) {
+          double* const line = lower + x.columns[a - 1] * width;
+          const double value = factor * x.values[a - 1];
+          for (Index b = 0; b < a; ++b) {
+            const Index column = x.columns[b];
+            const double other = x.values[b];
+            upper_line[column] += upper_value * other;
+            line[column] += value * other;
+          }
+        }
+      }
+    });
+  }
+
+  void add_squares(const double* factors, double* sums, Index stride) const {
+    sums[x_.cols() * stride] += for_each_used_row(factors, [=](const SparseRow<T>& x, double factor) {
+      for (Index k = 0; k < x.size; ++k) {
+        sums[x.columns[k] * stride] += factor * x.values[k] * x.values[k];
+      }
+    });
+  }
+
+  double largest() const {
+    return x_.entries() == 0 ? 0 : Row<T>(x_.values().data(), x_.entries()).cwiseAbs().maxCoeff();
+  }
+
+  void copy_to(Eigen::Ref<Eigen::MatrixXd> out) const {
+    out.setZero().col(x_.cols()).setOnes();
+    for (Index i = 0; i < x_.rows(); ++i) {
+      const SparseRow<T> x = x_.row(i);
+      for (Index k = 0; k < x.size; ++k) {
+        out(i, x.columns[k]) = x.values[k];
+      }
+    }
+  }
+
+ private:
+  /// Calls `use(row, factor)` where the factor is not 0, and returns the sum of the factors. The rows are listed
+  /// first, since a branch on the factor would often be mispredicted.
+  template <class Use>
+  double for_each_used_row(const double* factors, const Use& use) const {
+    int used[design_block_rows];
+    Index count = 0;
+    for (int i = 0; i < x_.rows(); ++i) {
+      used[count] = i;
+      count += factors[i] != 0 ? 1 : 0;
+    }
+    double total = 0;
+    for (Index i = 0; i < count; ++i) {
+      total += factors[used[i]];
+      use(x_.row(used[i]), factors[used[i]]);
+    }
+    return total;
+  }
+
+  SparseRows<T> x_;
+};
+
+/// Only the columns that are stored in every row are centred. No other can lie far off, measured by its own spread.
+template <Real Scalar>
+class SparseDesign {
+ public:
+  using Work = double;
+
+  explicit SparseDesign(const SparseSamples<Scalar>& X) : X_(X), center_(Vector<Scalar>::Zero(X.cols())) {
+    std::vector<int> full(X.row(0).columns, X.row(0).columns + X.row(0).size);
+    for (Index row = 0; row < rows(); ++row) {
+      const SparseRow<Scalar> x = X.row(row);
+      std::erase_if(full, [&](int column) { return !std::binary_search(x.columns, x.columns + x.size, column); });
+      gram_cost_ += (x.size + 1) * (x.size + 2);
+    }
+    for (const int column : full) {
+      center_(column) = rough_median(rows(), [&](Index row) {
+        const SparseRow<Scalar> x = X.row(row);
+        return x.values[std::lower_bound(x.columns, x.columns + x.size, column) - x.columns];
+      });
+    }
+    if (!full.empty()) {
+      X_ = X.with_values([&](int column, Scalar value) { return value - center_(column); });
+    }
+  }
+
+  Index rows() const { return X_.rows(); }
+  Index width() const { return X_.cols() + 1; }
+  Index blocks() const { return divide_up(rows(), design_block_rows); }
+  const Vector<Scalar>& center() const { return center_; }
+  Index product_cost() const { return 3 * (X_.all().entries() + rows()); }
+  Index gram_cost() const { return gram_cost_; }
+
+  template <class Use>
+  void with_block(Index block, const Use& use) const {
+    const Index first = block * design_block_rows;
+    use(SparseBlock<Scalar>(X_.all().slice(first, std::min(design_block_rows, rows() - first))));
+  }
+
+ private:
+  SparseSamples<Scalar> X_;
+  Vector<Scalar> center_;
+  Index gram_cost_ = 0;
+};
+
+template <Real Scalar>
+SparseDesign<Scalar> make_design(const SparseSamples<Scalar>& X, Passes /*passes*/) {
+  return SparseDesign<Scalar>(X);
+}
+
+/// The kinds of samples that the linear methods take: dense and sparse rows.
+template <class Kind>
+concept LinearSamples = requires(const Kind& X) { make_design(X, Passes::few); };
+
+}  // namespace discern::detail
