@@ -11,6 +11,10 @@
 #include <discern/core/sparse.hpp>
 #include <discern/io/libsvm_data.hpp>
 #include <discern/linear/hyperplane.hpp>
+#include <discern/linear/least_squares.hpp>
+#include <discern/linear/linear_svm.hpp>
+#include <discern/linear/logistic.hpp>
+#include <discern/linear/perceptron.hpp>
 #include <discern/neural/mlp.hpp>
 #include <discern/svm/mercer.hpp>
 #include <discern/svm/svm.hpp>
