@@ -53,6 +53,9 @@ class ActiveKernel {
       share_if_worthwhile(batches, std::ssize(missing) * count, [&](Index batch) {
         gram_->fill(batch_of<Index>(missing, batch * kernel_batch), block_points_, &places[batch * kernel_batch]);
       });
+      for (T* row : places) {
+        std::fill(row + count, row + width, T{0});
+      }
     }
   }
 

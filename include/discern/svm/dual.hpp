@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 #include <discern/core/labels.hpp>
 #include <discern/core/matrix.hpp>
 #include <discern/simd/panels.hpp>
@@ -8,6 +9,23 @@
 #include <vector>
 
 namespace discern::detail {
+
+#ifdef SVM_TUNE
+inline double tune(const char* name, double fallback) {
+  const char* v = std::getenv(name);
+  return v ? std::atof(v) : fallback;
+}
+#define TUNE(name, v)                      \
+  ([] {                                    \
+    static const double x = tune(name, v); \
+    return x;                              \
+  }())
+inline std::atomic<long> n_outer, n_rows, n_recon, n_shrinks;
+#define COUNT(x) x
+#else
+#define TUNE(name, v) (v)
+#define COUNT(x)
+#endif
 
 /// The variables of an SVM's dual problem, written with b = y alpha so that the labels appear only in the bounds:
 ///

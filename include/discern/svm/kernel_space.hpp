@@ -2,18 +2,14 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <cmath>
 #include <discern/core/memory.hpp>
-#include <discern/simd/tile.hpp>
 #include <discern/svm/inverted_points.hpp>
+#include <discern/svm/kernel_values.hpp>
 #include <discern/svm/kernels.hpp>
 #include <discern/svm/row_store.hpp>
 #include <span>
 #include <vector>
-
-#define DISCERN_KERNELS "discern/svm/kernel_values.inl"
-#include <discern/simd/for_each_target.hpp>
 
 namespace discern::detail {
 
@@ -61,7 +57,7 @@ class KernelSpace {
     for (const AnyRow<T>& row : typical) {
       row.for_each_entry([&](Index, T) { entries_ += 1 / static_cast<double>(typical.size()); });
     }
-    if (entries_ * 16 < static_cast<double>(features) || typical.empty()) {
+    if (entries_ * 16 <= static_cast<double>(features)) {
       layout_ = Layout::inverted;
       return;
     }
@@ -84,7 +80,7 @@ class KernelSpace {
   /// The values and the columns for which `prepare` needs room.
   Index room() const { return center_.size(); }
   /// The most points that are worth packing together.
-  Index chunk_points() const { return layout_ == Layout::inverted ? 2048 : 256; }
+  Index chunk_points() const { return layout_ == Layout::inverted ? 2048 : 512; }
   /// The time that one value takes, in that of a multiply-add in a dense tile.
   double cost() const {
     const double sums = layout_ == Layout::dense ? static_cast<double>(features_) : 2 * entries_;
@@ -124,14 +120,18 @@ class KernelSpace {
       points.inverted = InvertedPoints<T>(rows);
       return;
     }
-    points.panels.resize(count, features_);
-    points.shifts.assign(points.panels.padded_points(), 0);
-    const Scratch<T> dense(features_);
-    for (Index i = 0; i < count; ++i) {
-      const PreparedRow<T> x = row_at(i);
-      x.row.expand(features_, dense.data());
-      points.panels.set(i, dense.data());
-      points.shifts[i] = static_cast<T>(-formula_.gamma * x.squared_norm);
+    points.panels.resize(count, round_up(features_, panel_width));
+    points.shifts.assign(points.panels.padded_points(), -infinity<T>);
+    const ScratchRows<T> dense(2 * panel_width, features_);  // Whole vectors are read from it, past a panel's rows.
+    for (Index first = 0; first < count; first += panel_width) {
+      const Index size = std::min(panel_width, count - first);
+      for (Index i = 0; i < size; ++i) {
+        const PreparedRow<T> x = row_at(first + i);
+        x.row.expand(features_, dense.row(i));
+        points.shifts[first + i] = static_cast<T>(-rate() * x.squared_norm);
+      }
+      T* const panel = points.panels.panel(first / panel_width);
+      dispatch([&](auto target) { pack_kernel_panel(target, dense.input(), size, panel); });
     }
   }
 
@@ -152,6 +152,9 @@ class KernelSpace {
   };
 
   bool is_rbf() const { return formula_.kind == KernelFormula::Kind::rbf; }
+
+  /// The factor of the dot product, or for RBF that of the squared distance in a power of two.
+  double rate() const { return is_rbf() ? formula_.gamma * std::numbers::log2e : formula_.gamma; }
 
   /// Whether |x|^2 + |z|^2 - 2 x . z would lose too many digits, so that the row needs differences. The other rows
   /// are safe with any point: where that lies far out, the value is too small for its error to matter.
@@ -177,7 +180,8 @@ class KernelSpace {
     const Index count = std::ssize(rows);
     const Index width = points.panels.padded_points();
     const ScratchRows<T> dense(count, features_);
-    const ScratchRows<T> sums(count, width);
+    const Index stride = width + panel_width;  // Not a power of two, which would crowd a few sets of the cache.
+    const ScratchRows<T> sums(count, stride);
     std::array<AnyRow<T>, kernel_batch> sparse;
     std::array<Index, kernel_batch> places;  // The near rows come first, and the far ones last.
     Index near = 0;
@@ -189,25 +193,27 @@ class KernelSpace {
       }
     }
     const RowOperand<T> all = row_operand(dense.input());
-    const PanelOperand<T> panels = points.panels.operand();
-    const double gamma = formula_.gamma;
+    PanelOperand<T> panels = points.panels.operand();
+    panels.features = features_;
+    const Scratch<T> zeros(near < count ? width : 0);
+    std::ranges::fill(zeros.span(), T{0});
     dispatch([&](auto target) {
       if (layout_ == Layout::dense) {
-        fill_tiles(target, Dot{}, all.slice(0, near), panels, {sums.data(), width});
+        fill_tiles(target, Dot{}, all.slice(0, near), panels, {sums.data(), stride});
       } else {
-        fill_sparse_tiles<T>(target, std::span(sparse).first(near), panels, {sums.data(), width});
+        fill_sparse_tiles<T>(target, std::span(sparse).first(near), panels, {sums.data(), stride});
       }
-      fill_tiles(target, SquaredDifference{}, all.slice(near, count - near), panels, {sums.row(near), width});
+      fill_tiles(target, SquaredDifference{}, all.slice(near, count - near), panels, {sums.row(near), stride});
       for (Index r = 0; r < count; ++r) {
         const auto finish = [&](double slope, double shift, const T* shifts) {
-          finish_kernel_row<T>(target, formula_, sums.row(places[r]), slope, shift, shifts, width, out[r]);
+          finish_kernel_row<T>(target, formula_, {sums.row(places[r]), T(slope), T(shift), shifts}, width, out[r]);
         };
         if (!is_rbf()) {
-          finish(gamma, formula_.offset, nullptr);
+          finish(rate(), formula_.offset, nullptr);
         } else if (places[r] < near) {
-          finish(2 * gamma, -gamma * (rows[r].squared_norm + rows[r].beyond), points.shifts.data());
+          finish(2 * rate(), -rate() * (rows[r].squared_norm + rows[r].beyond), points.shifts.data());
         } else {
-          finish(-gamma, -gamma * rows[r].beyond, nullptr);
+          finish(-rate(), -rate() * rows[r].beyond, zeros.data());
         }
       }
     });
@@ -217,6 +223,8 @@ class KernelSpace {
   void fill_inverted(std::span<const PreparedRow<T>> rows, const KernelPoints<T>& points, T* const* out) const {
     const Index width = round_up(points.count, panel_width);
     const Scratch<double> dots(width);
+    const Scratch<T> zeros(width);
+    std::ranges::fill(zeros.span(), T{0});
     const Row<double> norms(points.inverted.squared_norms().data(), points.count);
     for (Index r = 0; r < std::ssize(rows); ++r) {
       Eigen::Map<RowVector<double>> sums(dots.data(), width);
@@ -226,9 +234,9 @@ class KernelSpace {
         auto used = sums.head(points.count).array();
         used = (2 * used - (norms.array() + rows[r].squared_norm)).min(0.0);
       }
-      Eigen::Map<RowVector<T>>(out[r], width) = (formula_.gamma * sums).template cast<T>();
+      Eigen::Map<RowVector<T>>(out[r], width) = (rate() * sums).template cast<T>();
       dispatch([&](auto target) {
-        finish_kernel_row<T>(target, formula_, out[r], 1, formula_.offset, nullptr, width, out[r]);
+        finish_kernel_row<T>(target, formula_, {out[r], 1, T(formula_.offset), zeros.data()}, width, out[r]);
       });
     }
   }

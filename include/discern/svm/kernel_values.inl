@@ -2,7 +2,7 @@
 
 /// The dot products of a sparse row with P panels: only the row's entries cost anything.
 template <int P, Real T>
-DISCERN_INLINE void fill_sparse_strip(const AnyRow<T>& row, const PanelOperand<T>& points, T* out) {
+DISCERN_INLINE void fill_sparse_strip(const AnyRow<T> row, const PanelOperand<T> points, T* out) {
   Vec<T> sums[1][P * panel_vectors<T>] = {};
   for (Index k = 0; k < row.size; ++k) {
     const PanelOperand<T> feature{points.data + row.columns[k] * panel_width, P, 1, points.panel_stride};
@@ -32,30 +32,72 @@ void fill_sparse_tiles(Target /*target*/, std::span<const AnyRow<T>> rows, Panel
   }
 }
 
-/// Writes the formula's outer function of `slope * sums + shift + shifts`. `shifts` may be null.
+/// Replaces each x, which is not much above 0, by 2^x. It is quicker than `exp`: a power of two needs no splitting of
+/// ln 2, and several vectors hide each other's latency.
+template <Real T, int V>
+DISCERN_INLINE void raise_two(Vec<T> (&x)[V]) {
+  using L = Layout<T>;
+  constexpr int terms = std::same_as<T, float> ? 6 : 12;
+  Vec<T> whole[V];
+  Vec<T> series[V];
+  DISCERN_UNROLL
+  for (int v = 0; v < V; ++v) {
+    x[v] = max(splat(T{-L::bias}), x[v]);
+    whole[v] = x[v] + (L::rounder + L::bias);
+    x[v] -= whole[v] - (L::rounder + L::bias);
+    series[v] = splat(static_cast<T>(power_of_two_series[terms]));
+  }
+  DISCERN_UNROLL
+  for (int n = terms - 1; n >= 0; --n) {
+    DISCERN_UNROLL
+    for (int v = 0; v < V; ++v) {
+      series[v] = fma(series[v], x[v], splat(static_cast<T>(power_of_two_series[n])));
+    }
+  }
+  DISCERN_UNROLL
+  for (int v = 0; v < V; ++v) {
+    x[v] = series[v] * bits_as<T>(bits_as<typename L::Bits>(whole[v]) << L::mantissa_bits);
+  }
+}
+
+template <int V, Real T>
+DISCERN_INLINE void finish_rbf_strip(const KernelArguments<T> arguments, Index first, T* out) {
+  Vec<T> x[V];
+  DISCERN_UNROLL
+  for (int v = 0; v < V; ++v) {
+    const Index i = first + v * lanes<T>;
+    x[v] = fma(load(arguments.sums + i), splat(arguments.slope), load(arguments.shifts + i) + arguments.shift);
+  }
+  raise_two<T>(x);
+  DISCERN_UNROLL
+  for (int v = 0; v < V; ++v) {
+    store(out + first + v * lanes<T>, x[v]);
+  }
+}
+
+/// Writes the formula's outer function of `count` arguments, a whole number of panels. For RBF that is 2^argument.
 template <Real T>
-void finish_kernel_row(Target /*target*/, const KernelFormula& formula, const T* sums, T slope, T shift,
-                       const T* shifts, Index count, T* out) {
-  const Vec<T> slopes = splat(slope);
-  const Vec<T> common = splat(shift);
+void finish_kernel_row(Target /*target*/, const KernelFormula& formula, const KernelArguments<T> arguments, Index count,
+                       T* out) {
+  Index i = 0;
   if (formula.kind == KernelFormula::Kind::rbf) {
-    for (Index i = 0; i < count; i += lanes<T>) {
-      store(out + i, exp(fma(load(sums + i), slopes, shifts == nullptr ? common : common + load(shifts + i))));
+    for (; i + 4 * lanes<T> <= count; i += 4 * lanes<T>) {
+      finish_rbf_strip<4>(arguments, i, out);
     }
-  } else if (formula.kind == KernelFormula::Kind::sigmoid) {
-    for (Index i = 0; i < count; i += lanes<T>) {
-      store(out + i, tanh(fma(load(sums + i), slopes, common)));
+    for (; i < count; i += lanes<T>) {
+      finish_rbf_strip<1>(arguments, i, out);
     }
-  } else {
-    const auto degree = static_cast<unsigned>(formula.degree);
-    for (Index i = 0; i < count; i += lanes<T>) {
-      const Vec<T> base = fma(load(sums + i), slopes, common);
-      Vec<T> power = base;
-      for (unsigned bit = std::bit_floor(degree) / 2; bit > 0; bit /= 2) {
-        power = (degree & bit) != 0 ? power * power * base : power * power;
-      }
-      store(out + i, power);
+    return;
+  }
+  const bool sigmoid = formula.kind == KernelFormula::Kind::sigmoid;
+  const auto degree = static_cast<unsigned>(formula.degree);
+  for (; i < count; i += lanes<T>) {
+    const Vec<T> base = fma(load(arguments.sums + i), splat(arguments.slope), splat(arguments.shift));
+    Vec<T> value = sigmoid ? tanh(base) : base;
+    for (unsigned bit = std::bit_floor(degree) / 2; bit > 0; bit /= 2) {
+      value = (degree & bit) != 0 ? value * value * base : value * value;
     }
+    store(out + i, value);
   }
 }
 
@@ -120,4 +162,12 @@ Weight weighted_total(Target /*target*/, const T* values, const Weight* weights,
     total = fma(static_cast<Weight>(values[i]), weights[i], total);
   }
   return total;
+}
+
+/// Packs the first `count` rows, at most a panel, as `gather_panels` does.
+template <Real T>
+void pack_kernel_panel(Target /*target*/, const Rows<T>& rows, Index count, T* panel) {
+  Index positions[panel_width];
+  std::iota(positions, positions + panel_width, 0);
+  gather_panels(rows, std::span(positions, count), panel);
 }

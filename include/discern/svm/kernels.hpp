@@ -72,7 +72,7 @@ struct Rbf {
 
   detail::KernelFormula formula() const {
     detail::require(gamma.has_value(), "Rbf: gamma is not set. Give one, or take the kernel() of a fitted SVM");
-    return {detail::KernelFormula::Kind::rbf, *gamma};
+    return {detail::KernelFormula::Kind::rbf, gamma.value_or(0)};
   }
   double operator()(const DenseMatrix auto& x, const DenseMatrix auto& y) const { return formula()(x, y); }
 };

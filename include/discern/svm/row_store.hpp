@@ -89,6 +89,7 @@ class RowStore {
   Storage storage() const { return storage_; }
   Index rows() const { return std::ssize(starts_) - 1; }
   Index features() const { return features_; }
+  Index entries() const { return starts_.back(); }
 
   AnyRow<T> operator[](Index row) const {
     const Index start = starts_[row];

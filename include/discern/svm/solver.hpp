@@ -13,23 +13,6 @@
 
 namespace discern::detail {
 
-#ifdef SVM_TUNE
-inline double tune(const char* name, double fallback) {
-  const char* v = std::getenv(name);
-  return v ? std::atof(v) : fallback;
-}
-#define TUNE(name, v)                      \
-  ([] {                                    \
-    static const double x = tune(name, v); \
-    return x;                              \
-  }())
-inline std::atomic<long> n_outer, n_rows, n_recon, n_shrinks;
-#define COUNT(x) x
-#else
-#define TUNE(name, v) (v)
-#define COUNT(x)
-#endif
-
 struct DualOptions {
   double tolerance;
   Index max_iterations;
@@ -82,7 +65,7 @@ class DualSolver {
     std::vector<bool> seen(dual.size());
     double distinct = 0;
     double repeated = 0;
-    std::vector<Index> working_set;
+    WorkingSet working_set;
     for (Violation violation = find_violation(dual); violation.gap() > options_.tolerance && !stuck_;) {
       working_set = choose_working_set(dual, violation, working_set, working_set_size(dual));
       for (const Index position : improve(dual, working_set, violation)) {
@@ -105,11 +88,12 @@ class DualSolver {
   }
 
   /// One round. Returns the positions whose values changed.
-  std::vector<Index> improve(DualVariables& dual, const std::vector<Index>& working_set, const Violation& violation) {
+  std::vector<Index> improve(DualVariables& dual, const WorkingSet& chosen, const Violation& violation) {
+    const std::vector<Index>& working_set = chosen.positions;
     DualVariables set = dual.subset(working_set);
     const Scratch<T> matrix(set.size() * std::ssize(set.value));
     kernel_.fill_block(working_set, matrix.data());
-    const double goal = std::max(options_.tolerance * TUNE("FINAL", 0.5), violation.gap() * TUNE("INNER", 0.1));
+    const double goal = std::max(options_.tolerance * TUNE("FINAL", 0.5), violation.gap() * TUNE("INNER", 0.2));
     const Index limit = std::min<Index>(TUNE("LIMIT", 20) * largest_working_set, options_.max_iterations - iterations_);
     iterations_ += optimize_working_set(set, matrix.data(), violation, goal, limit);
 

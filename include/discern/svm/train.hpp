@@ -4,11 +4,12 @@
 #include <cmath>
 #include <discern/core/error.hpp>
 #include <discern/core/training_set.hpp>
+#include <discern/simd/moments.hpp>
 #include <discern/svm/gram.hpp>
 #include <discern/svm/kernels.hpp>
 #include <discern/svm/model.hpp>
 #include <discern/svm/one_against_one.hpp>
-#include <numeric>
+#include <unordered_map>
 #include <utility>
 #include <vector>
 
@@ -18,31 +19,35 @@
 namespace discern::detail {
 
 /// The sum of the features' weighted variances.
-template <Real T, class Kind>
-double total_variance(const TrainingSet<T, Kind>& data) {
-  // Differences from one row keep the digits of data far from the origin. A row's missing entries are made up for
-  // at the end, through the weight of the rows that have each feature.
-  Vector<T> shift(data.features());
-  RowStore<T>::copy_of(data.X.subset(std::vector<Index>{0}))[0].expand(data.features(), shift.data());
-  Eigen::ArrayXd present = Eigen::ArrayXd::Zero(data.features());
-  Eigen::ArrayXd sums = present;
-  double squares = 0;
+template <Real T>
+double total_variance(const TrainingSet<T>& data) {
+  return overall_moments(data, Spread::diagonal).variances.sum();
+}
+
+/// The same in memory that does not grow with the number of columns.
+template <Real T>
+double total_variance(const SparseTrainingSet<T>& data) {
+  struct Feature {
+    double weight = 0;
+    double mean = 0;
+  };
+  std::unordered_map<Index, Feature> features;
   double total = 0;
-  Index row = 0;
-  for_each_any_row<T>(data.X, [&](AnyRow<T> x) {
-    const double weight = data.weight(row++);
-    total += weight;
-    x.for_each_entry([&](Index column, double value) {
-      const double difference = value - shift(column);
-      present(column) += weight;
-      sums(column) += weight * difference;
-      squares += weight * difference * difference;
+  double squares = 0;
+  const auto add = [&](Feature& feature, double value, double weight) {  // Welford's update.
+    const double share = weight / (feature.weight + weight);
+    squares += (value - feature.mean) * (value - feature.mean) * feature.weight * share;
+    feature = {feature.weight + weight, feature.mean + (value - feature.mean) * share};
+  };
+  for (Index row = 0; row < data.rows(); total += data.weight(row++)) {
+    any_row(data.X.all(), row).for_each_entry([&](Index column, T value) {
+      add(features[column], value, data.weight(row));
     });
-  });
-  const Eigen::ArrayXd zero = -shift.array().template cast<double>();
-  sums += (total - present) * zero;
-  squares += ((total - present) * zero.square()).sum();
-  return squares / total - (sums / total).square().sum();
+  }
+  for (auto& [column, feature] : features) {
+    add(feature, 0, total - feature.weight);
+  }
+  return squares / total;
 }
 
 /// The kernel with whatever it leaves to the data filled in.

@@ -4,6 +4,7 @@
 #include <bit>
 #include <discern/simd/vector.hpp>
 #include <discern/svm/dual.hpp>
+#include <iterator>
 #include <numeric>
 #include <span>
 #include <utility>
@@ -58,21 +59,28 @@ inline Violation find_violation(const DualVariables& dual) {
   return dispatch([&](auto target) { return find_violation(target, dual); });
 }
 
-/// Chooses at most `size` variables to optimise together, in ascending order: the worst violators on both sides, and
-/// up to a half from the free variables of the `previous` set, without which successive sets undo each other's work.
-inline std::vector<Index> choose_working_set(const DualVariables& dual, const Violation& violation,
-                                             std::span<const Index> previous, Index size) {
-  std::vector<Index> chosen;
+struct WorkingSet {
+  std::vector<Index> positions;  ///< Ascending.
+  std::vector<Index> newcomers;  ///< Those that the set before did not have.
+};
+
+/// Chooses at most `size` variables to optimise together: the worst violators on both sides, and up to a half from
+/// the free newcomers of the `previous` set, without which successive sets undo each other's work.
+inline WorkingSet choose_working_set(const DualVariables& dual, const Violation& violation, const WorkingSet& previous,
+                                     Index size) {
+  WorkingSet set;
+  std::vector<Index>& chosen = set.positions;
   if (dual.size() <= size) {
     chosen.resize(dual.size());
     std::iota(chosen.begin(), chosen.end(), 0);
-    return chosen;
+    return set;
   }
-  for (const Index position : previous) {
-    if (dual.is_free(position) && std::ssize(chosen) < size / 2) {
+  for (const Index position : previous.newcomers) {
+    if (dual.is_free(position)) {
       chosen.push_back(position);
     }
   }
+  chosen.resize(std::min<Index>(std::ssize(chosen), size / 2));
   const Index each = (size - std::ssize(chosen)) / 2;
   WorstViolators rising(each, violation.lowest);
   WorstViolators falling(each, -violation.highest);
@@ -84,7 +92,8 @@ inline std::vector<Index> choose_working_set(const DualVariables& dual, const Vi
   falling.append_to(chosen);
   std::ranges::sort(chosen);
   chosen.erase(std::unique(chosen.begin(), chosen.end()), chosen.end());
-  return chosen;
+  std::ranges::set_difference(chosen, previous.positions, std::back_inserter(set.newcomers));
+  return set;
 }
 
 }  // namespace discern::detail

@@ -1,0 +1,169 @@
+// Checks returned models against the definition of the optimum, in plain double arithmetic.
+#include <cmath>
+#include <discern/svm/svm.hpp>
+#include <functional>
+#include <vector>
+
+#include "support/catch.hpp"
+#include "support/data.hpp"
+#include "support/threads.hpp"
+
+namespace optimality_test {
+
+using namespace discern;
+using Eigen::MatrixXd;
+using Eigen::VectorXd;
+
+struct Problem {
+  MatrixXd X;
+  std::vector<int> y;
+  VectorXd weights = VectorXd::Ones(X.rows());
+};
+
+struct Solution {
+  std::vector<Index> support;
+  VectorXd coefficients;
+  double bias;
+  VectorXd decisions;
+  Report report;
+};
+
+/// `rounding` is what the model's scalar may add to a decision.
+void check_conditions(const Problem& problem, const MatrixXd& K, double c, const Solution& solution, double rounding) {
+  VectorXd b = VectorXd::Zero(K.rows());
+  b(solution.support) = solution.coefficients;
+  const VectorXd f = (K * b).array() + solution.bias;
+  double worst = 0;
+  bool within_bounds = true;
+  for (Index i = 0; i < b.size(); ++i) {
+    const double label = problem.y[i] == 1 ? 1 : -1;
+    const double alpha = label * b(i);
+    within_bounds = within_bounds && alpha >= 0 && alpha <= c * problem.weights(i);
+    worst = std::max({worst, alpha < c * problem.weights(i) ? 1 - label * f(i) : 0, alpha > 0 ? label * f(i) - 1 : 0});
+  }
+  CHECK(solution.report.converged);
+  CHECK(within_bounds);
+  CHECK(std::abs(b.sum()) <= 1e-12 * b.lpNorm<1>());
+  CHECK(worst <= 1e-3 + rounding);
+  CHECK((solution.decisions - f).cwiseAbs().maxCoeff() <= rounding);
+  CHECK(solution.report.objective == Approx(b.dot(K * b) / 2 - b.lpNorm<1>()).epsilon(rounding));
+}
+
+MatrixXd kernel_matrix(const detail::KernelFormula& formula, const MatrixXd& X) {
+  const RowMatrix<double> rows = X;
+  MatrixXd K(X.rows(), X.rows());
+  for (Index i = 0; i < X.rows(); ++i) {
+    for (Index j = 0; j <= i; ++j) {
+      K(i, j) = K(j, i) = formula(rows.row(i), rows.row(j));
+    }
+  }
+  return K;
+}
+
+/// Fits `given`, the problem's rows in some scalar and storage, with and without shrinking and the cache.
+template <class Kernel, class Given>
+void check_optimal(Svm<Kernel> svm, const Problem& problem, const Given& given, double rounding = 1e-9) {
+  const MatrixXd K = kernel_matrix(svm.kernel.formula(), problem.X);
+  const std::size_t a_third = problem.X.rows() * problem.X.rows() * sizeof(typename Given::Scalar) / 3;
+  for (const auto& [shrinking, bytes] : {std::pair{true, svm.cache_bytes}, {true, 0}, {false, a_third}, {false, 0}}) {
+    CAPTURE(shrinking, bytes);
+    svm.shrinking = shrinking;
+    svm.cache_bytes = bytes;
+    const auto model = fit(svm, given, problem.y, {.weights = problem.weights});
+    const VectorXd decisions = model.decision(given).template cast<double>();
+    check_conditions(problem, K, svm.c,
+                     {model.support(), model.dual_coefficients(), model.bias(), decisions, model.report()}, rounding);
+  }
+}
+
+/// Two classes that overlap, with uneven weights, in values that float holds exactly.
+Problem overlapping(Index rows, Index features) {
+  auto [X, y] = support::blobs(rows, features, 2, 2 / std::sqrt(features));
+  return {(X * 256).array().round() / 256, y, 0.5 + support::noise(rows, 1, 2).array().abs()};
+}
+
+/// The same with about one entry in `one_in` left.
+Problem thinned(Index rows, Index features, Index one_in) {
+  Problem problem = overlapping(rows, features);
+  detail::Random random(3);
+  for (double& value : problem.X.reshaped()) {
+    value *= random.below(one_in) == 0 ? 1 : 0;
+  }
+  return problem;
+}
+
+TEST_CASE("an SVM with each kernel meets the optimality conditions") {
+  const Index features = GENERATE(3, 37);
+  const Problem problem = overlapping(541, features);
+  const double gamma = 1 / static_cast<double>(features);
+  check_optimal(Svm{.kernel = Linear{}, .c = 0.1}, problem, problem.X);
+  check_optimal(Svm{.kernel = Polynomial{.degree = 5, .gamma = gamma / 4}}, problem, problem.X);
+  check_optimal(Svm{.kernel = Rbf{.gamma = gamma}, .c = 10}, problem, problem.X);
+  check_optimal(Svm{.kernel = Sigmoid{.gamma = gamma, .offset = -1}}, problem, problem.X);
+  check_optimal(Svm{.kernel = Rbf{.gamma = gamma}}, problem, Eigen::MatrixXf(problem.X.cast<float>()), 1e-4);
+}
+
+TEST_CASE("an SVM with a hard margin meets the optimality conditions") {
+  Problem problem = overlapping(400, 3);
+  for (Index row = 0; row < 400; ++row) {
+    problem.y[row] = problem.X(row, 0) > problem.X(row, 1) ? 1 : 0;
+  }
+  check_optimal(Svm{.kernel = Linear{}, .c = hard_margin}, problem, problem.X, 1e-7);
+  check_optimal(Svm{.kernel = Rbf{.gamma = 1}, .c = hard_margin}, problem, problem.X, 1e-7);
+}
+
+TEST_CASE("an SVM on mostly zeros meets the optimality conditions, stored either way") {
+  const Index one_in = GENERATE(5, 25);
+  const Problem problem = thinned(300, 101, one_in);
+  const SparseRowMatrix<double> sparse = problem.X.sparseView();
+  check_optimal(Svm{.kernel = Rbf{.gamma = 0.05}}, problem, problem.X);
+  check_optimal(Svm{.kernel = Rbf{.gamma = 0.05}}, problem, sparse);
+  check_optimal(Svm{.kernel = Polynomial{.gamma = 0.05}}, problem, problem.X);
+  check_optimal(Svm{.kernel = Linear{}, .c = 0.1}, problem, sparse);
+}
+
+TEST_CASE("an SVM in float meets the optimality conditions on unscaled data") {
+  Problem problem = GENERATE(overlapping(200, 3), thinned(200, 40, 5), thinned(200, 100, 25));
+  problem.X.col(0).head(20).array() += 20000;  // Two clusters, which no one centre suits.
+  check_optimal(Svm{.kernel = Rbf{.gamma = 0.2}}, problem, Eigen::MatrixXf(problem.X.cast<float>()), 1e-4);
+}
+
+TEST_CASE("a linear SVM in float meets the optimality conditions on large values") {
+  Problem problem = overlapping(100, 2);
+  problem.X *= 64;
+  check_optimal(Svm{.kernel = Linear{}}, problem, Eigen::MatrixXf(problem.X.cast<float>()), 1e-5);
+}
+
+TEST_CASE("a cache of 1 byte or 4 GiB gives the same optimum") {
+  MatrixXd X = MatrixXd::Zero(500, GENERATE(2, 40));
+  std::vector<int> y(500);
+  for (int i = 0; i < 500; ++i) {
+    for (Index j = 0; j < X.cols(); j += 2) {
+      X.row(i).segment(j, 2) << std::sin(i), std::cos(3 * i);
+    }
+    y[i] = X(i, 0) * X(i, 1) > 0 ? 1 : 0;
+  }
+  const double least = fit(Svm{.c = 10, .cache_bytes = 1}, X, y).report().objective;
+  CHECK(fit(Svm{.c = 10, .cache_bytes = std::size_t{4096} << 20}, X, y).report().objective == Approx(least));
+}
+
+TEST_CASE("an SVM that is large enough for threads has the same bits with any number") {
+  const auto data = support::blobs(1300, 40, GENERATE(2, 4), 0.3);
+  const Eigen::MatrixXf X = data.X.cast<float>();
+  const auto decisions = [&] { return fit(Svm{.cache_bytes = 1 << 20}, X, data.y).decisions(X.topRows(99)); };
+  CHECK((support::with_threads(1, decisions) == support::with_threads(3, decisions)));
+}
+
+TEST_CASE("the row cache keeps the rows of a round, and evicts unused ones first") {
+  detail::RowCache<float> cache;
+  cache.reset(10, 16, 3 * 16 * sizeof(float) + 5);
+  using Positions = std::vector<Index>;
+  REQUIRE(cache.capacity() == 3);
+  CHECK(cache.admit(Positions{1, 2, 3}) == Positions{1, 2, 3});
+  *cache.find(1) = 7;
+  CHECK(cache.admit(Positions{1}).empty());
+  CHECK(cache.admit(Positions{4, 5}) == Positions{4, 5});
+  CHECK((*cache.find(1) == 7 && cache.find(2) == nullptr && cache.find(3) == nullptr));
+}
+
+}  // namespace optimality_test
