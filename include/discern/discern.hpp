@@ -10,6 +10,7 @@
 #include <discern/core/fit.hpp>
 #include <discern/core/sparse.hpp>
 #include <discern/io/libsvm_data.hpp>
+#include <discern/io/libsvm_model.hpp>
 #include <discern/linear/hyperplane.hpp>
 #include <discern/linear/least_squares.hpp>
 #include <discern/linear/linear_svm.hpp>
