@@ -1,0 +1,144 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <discern/core/fit.hpp>
+#include <discern/decision/held_out.hpp>
+#include <discern/decision/min_risk.hpp>
+#include <utility>
+#include <vector>
+
+namespace discern {
+namespace detail {
+
+/// The rule of least risk under some priors, and how it fares on held-out rows.
+struct PriorTrial {
+  Eigen::VectorXd priors;
+  Eigen::MatrixXd weighted_loss;  ///< Each column times its class's new prior over its old one.
+  Eigen::VectorXd class_risks;
+};
+
+/// Looks for the priors under which the rule of least risk has the least worst class risk.
+template <Real T, class Kind>
+class PriorSearch {
+ public:
+  /// `probabilities` are held-out posteriors under `model_priors`.
+  PriorSearch(const TrainingSet<T, Kind>& data, RowMatrix<T> probabilities, Eigen::VectorXd model_priors,
+              Eigen::MatrixXd loss)
+      : data_(data),
+        probabilities_(std::move(probabilities)),
+        model_priors_(std::move(model_priors)),
+        loss_(std::move(loss)),
+        class_weights_(data.class_weights()) {}
+
+  /// The least Bayes risk is concave in the priors, and the class risks are its gradient. So from equal priors, each
+  /// move raises those of the classes that fare worse than the mean. The risks of finitely many rows move in jumps, so
+  /// the step halves in stages, and each stage sets out from the best priors so far.
+  PriorTrial run() const {
+    constexpr int stages = 10;
+    constexpr int moves = 16;
+    PriorTrial best = attempt(Eigen::VectorXd::Ones(data_.classes));
+    for (int stage = 0; stage < stages; ++stage) {
+      data_.monitor.update({.stage = "priors", .done = stage, .total = stages});
+      const double step = std::ldexp(4.0, -stage);
+      PriorTrial trial = best;
+      for (int move = 0; move < moves; ++move) {
+        const Eigen::ArrayXd excess = (trial.class_risks.array() - trial.priors.dot(trial.class_risks)).max(0.0);
+        if (excess.maxCoeff() == 0) {
+          break;
+        }
+        trial = attempt(trial.priors.array() * (step * excess / excess.maxCoeff()).exp());
+        if (trial.class_risks.maxCoeff() < best.class_risks.maxCoeff()) {
+          best = trial;
+        }
+      }
+    }
+    return best;
+  }
+
+ private:
+  PriorTrial attempt(const Eigen::VectorXd& masses) const {
+    const Eigen::VectorXd priors = masses / masses.sum();
+    PriorTrial trial{priors, loss_ * priors.cwiseQuotient(model_priors_).asDiagonal(),
+                     Eigen::VectorXd::Zero(data_.classes)};
+    const NegatedRisks<T> risks(trial.weighted_loss);
+    std::vector<int> decisions(data_.rows());
+    parallel_blocks(data_.rows(), 1024, [&](Index first, Index count) {
+      const ScratchRows<T> scores(count, data_.classes);
+      risks.compute(Rows<T>(probabilities_.row(first).data(), count, data_.classes), scores.output());
+      for (Index i = 0; i < count; ++i) {
+        decisions[first + i] = argmax(scores.row(i), data_.classes);
+      }
+    });
+    for (Index row = 0; row < data_.rows(); ++row) {
+      trial.class_risks(data_.y[row]) += data_.weight(row) * loss_(decisions[row], data_.y[row]);
+    }
+    trial.class_risks.array() /= Eigen::ArrayXd::Map(class_weights_.data(), data_.classes);
+    return trial;
+  }
+
+  const TrainingSet<T, Kind>& data_;
+  RowMatrix<T> probabilities_;
+  Eigen::VectorXd model_priors_;
+  Eigen::MatrixXd loss_;
+  std::vector<double> class_weights_;
+};
+
+/// The priors behind a scorer's probabilities: its own if it names them, or else the classes' shares of the rows.
+template <class S, Real T, class Kind>
+Eigen::VectorXd priors_behind(const S& scorer, const TrainingSet<T, Kind>& data) {
+  if constexpr (requires { scorer.priors(); }) {
+    require(scorer.priors().minCoeff() > 0, "Minimax: the trainer gives a class a prior of 0, so it can never win");
+    return scorer.priors();
+  } else {
+    const Eigen::VectorXd totals = Eigen::VectorXd::Map(data.class_weights().data(), data.classes);
+    return totals / totals.sum();
+  }
+}
+
+template <class S>
+class MinimaxScorer : public LeastRiskScorer<S> {
+ public:
+  MinimaxScorer(S inner, const PriorTrial& trial)
+      : LeastRiskScorer<S>(std::move(inner), trial.weighted_loss),
+        priors_(trial.priors),
+        class_risks_(trial.class_risks) {}
+
+  /// The least favourable priors.
+  const Eigen::VectorXd& priors() const { return priors_; }
+  /// Each class's mean loss on its held-out rows.
+  const Eigen::VectorXd& class_risks() const { return class_risks_; }
+
+ private:
+  Eigen::VectorXd priors_;
+  Eigen::VectorXd class_risks_;
+};
+
+}  // namespace detail
+
+/// Makes the worst class's risk least, so that the risk is bounded whatever the classes' shares turn out to be.
+///
+/// It is the rule of least risk under the least favourable priors, which it finds on held-out rows. Its scores are the
+/// negated risks under those priors, up to a positive factor for each row. It costs `folds` + 1 fits.
+template <class T>
+struct Minimax {
+  T trainer{};             ///< Any trainer with probabilities.
+  Eigen::MatrixXd loss{};  ///< As for `MinRisk`. By default every error costs 1.
+  Index folds = 5;         ///< For the held-out probabilities.
+  std::uint64_t seed = 0;  ///< Deals the rows into folds.
+
+  template <Real Scalar, class Kind>
+    requires ProbabilisticTrainer<T, Scalar, Kind>
+  auto train(const TrainingSet<Scalar, Kind>& data) const {
+    const Eigen::MatrixXd costs =
+        loss.size() > 0 ? loss : Eigen::MatrixXd(1 - Eigen::MatrixXd::Identity(data.classes, data.classes).array());
+    detail::check_loss(costs, data.classes, "Minimax");
+    auto scorer = trainer.train(data);
+    const detail::PriorSearch search(
+        data, detail::held_out_answers<detail::HeldOut::probabilities>(trainer, data, folds, seed, "Minimax"),
+        detail::priors_behind(scorer, data), costs);
+    return detail::MinimaxScorer(std::move(scorer), search.run());
+  }
+};
+
+}  // namespace discern
