@@ -1,0 +1,139 @@
+#pragma once
+
+#include <algorithm>
+#include <discern/core/fit.hpp>
+#include <discern/indexes/auto.hpp>
+#include <discern/indexes/index.hpp>
+#include <discern/semisupervised/harmonic.hpp>
+#include <discern/semisupervised/labelled_rows.hpp>
+#include <iterator>
+#include <numeric>
+#include <optional>
+#include <span>
+#include <utility>
+#include <vector>
+
+namespace discern {
+namespace detail {
+
+/// Joins two rows if either is among the k nearest of the other. An edge weighs the product of its rows' weights.
+template <class SearchIndex, Real T, class Kind>
+Graph neighbor_graph(const SearchIndex& index, const TrainingSet<T, Kind>& data, Index k) {
+  const double heaviest = data.weights.empty() ? 1.0 : std::ranges::max(data.weights);
+  std::vector<Eigen::Triplet<double, Index>> edges(2 * data.rows() * k);
+  for_each_query_block<T>(data.X, data.features(), index.block_rows(k + 1), [&](Index first, const auto& block) {
+    data.monitor.check_stop();
+    index.for_each_nearest(block, k + 1, [&](Index query, std::span<const Neighbor<T>> nearest) {
+      const Index row = first + query;
+      for (Index found = 0, rank = 0; found < k; ++rank) {
+        const Index other = nearest[rank].row;
+        if (other != row) {
+          const double weight = (data.weight(row) / heaviest) * (data.weight(other) / heaviest);
+          edges[2 * (row * k + found)] = {row, other, weight};
+          edges[2 * (row * k + found++) + 1] = {other, row, weight};
+        }
+      }
+    });
+  });
+  Graph graph(data.rows(), data.rows());
+  graph.setFromTriplets(edges.begin(), edges.end(), [](double weight, double /*again*/) { return weight; });
+  return graph;
+}
+
+/// Blends the class shares of a sample's nearest training rows.
+template <class SearchIndex>
+class PropagatedLabels {
+ public:
+  using Scalar = typename SearchIndex::Scalar;
+
+  PropagatedLabels(SearchIndex index, RowMatrix<Scalar> votes, Index k, const Report& report)
+      : index_(std::move(index)), votes_(std::move(votes)), k_(std::min(k, index_.rows())), report_(report) {}
+
+  /// The objective is the sum over the edges of the squared differences between their ends' class shares.
+  const Report& report() const { return report_; }
+
+  Index block_rows() const { return index_.block_rows(k_); }
+
+  /// A neighbour counts inversely to its distance, so a training row gets the shares that spread to it.
+  template <SearchedBy<SearchIndex> Block>
+  void score_block(const Block& rows, OutputRows<Scalar> scores) const {
+    scores.setZero();
+    index_.for_each_nearest(rows, k_, [&](Index query, std::span<const Neighbor<Scalar>> nearest) {
+      const Scalar least = nearest.front().distance;
+      for (const auto& [distance, row] : nearest) {
+        scores.row(query) += (distance == least ? 1 : least / distance) * votes_.row(row);
+      }
+      scores.row(query) /= std::accumulate(&scores(query, 0), &scores(query, 0) + scores.cols(), Scalar{0});
+    });
+  }
+
+  template <SearchedBy<SearchIndex> Block>
+  void probability_block(const Block& rows, OutputRows<Scalar> probabilities) const {
+    score_block(rows, probabilities);
+  }
+
+ private:
+  SearchIndex index_;
+  RowMatrix<Scalar> votes_;  ///< Each row's class shares, times its weight.
+  Index k_;
+  Report report_;
+};
+
+}  // namespace detail
+
+/// Spreads a few labels along the symmetric k-nearest-neighbour graph of all rows.
+///
+/// A row's share of a class is the chance that a random walk from it meets that class's label first (Zhu, Ghahramani
+/// and Lafferty, 2003). Rows with no path to a label are treated as new samples. Fitting takes one search for each row,
+/// and O(n k classes) for each iteration.
+template <class M = Euclidean, IndexFor<M> I = Auto>
+struct LabelPropagation {
+  static constexpr bool semisupervised = true;
+
+  Index k = 7;  ///< Fewer follow thin shapes, and more join up the gaps in a class.
+  M metric{};
+  I index{};
+  double tolerance = 1e-8;                ///< How far a row's shares may be from the mean of its neighbours'.
+  std::optional<Index> max_iterations{};  ///< By default as many as the tolerance needs, or `fit` throws.
+
+  template <Real Scalar, class Kind>
+    requires IndexFor<I, M, Scalar, Kind>
+  auto train(const TrainingSet<Scalar, Kind>& data) const {
+    using detail::require;
+    require(k >= 1, "LabelPropagation: k = ", k, ", but it must be at least 1");
+    require(k < data.rows(), "LabelPropagation: k = ", k, ", but each row has only ", data.rows() - 1, " others");
+    require(tolerance > 0, "LabelPropagation: tolerance = ", tolerance, ", but it must be positive");
+    require(max_iterations.value_or(0) >= 0, "LabelPropagation: max_iterations = ", max_iterations.value_or(0),
+            ", but it must not be negative");
+    const std::vector<Index> labelled = detail::split_by_label(data, "LabelPropagation").labelled;
+    auto unsupervised = data;  // A metric that learns must not take `unlabelled` for a class.
+    unsupervised.y.clear();
+    unsupervised.classes = 0;
+    const M learned = detail::learn_metric(metric, unsupervised);
+    auto neighbors = detail::build_index(index, data.X, learned);
+    const detail::Graph graph = detail::neighbor_graph(neighbors, data, k);
+    const std::vector<Index> reached = detail::reachable_from(graph, labelled);
+
+    RowMatrix<double> shares = RowMatrix<double>::Constant(data.rows(), data.classes, 1.0 / data.classes);
+    for (const Index row : labelled) {
+      shares.row(row) = Eigen::RowVectorXd::Unit(data.classes, data.y[row]);
+    }
+    std::vector<Index> free;
+    std::ranges::set_difference(reached, labelled, std::back_inserter(free));
+    const Index limit = max_iterations.value_or(10 * std::ssize(free) + 100);
+    const Report report = detail::make_harmonic(graph, free, tolerance, limit, data.monitor, shares);
+    require(report.converged || max_iterations.has_value(), "LabelPropagation: tolerance = ", tolerance,
+            " was not reached in ", limit, " iterations: raise it, or set max_iterations");
+
+    RowMatrix<double> votes(reached.size(), data.classes);
+    for (Index i = 0; i < votes.rows(); ++i) {
+      votes.row(i) = data.weight(reached[i]) * shares.row(reached[i]).cwiseMax(0.0);
+    }
+    if (votes.rows() < data.rows()) {
+      neighbors = detail::build_index(index, data.X.subset(reached), learned);
+    }
+    return detail::PropagatedLabels(std::move(neighbors), (votes / votes.maxCoeff()).cast<Scalar>(), k, report);
+  }
+};
+
+}  // namespace discern
