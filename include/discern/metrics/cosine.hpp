@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cmath>
+#include <discern/core/error.hpp>
+#include <discern/metrics/norms.hpp>
+
+namespace discern::detail {
+
+/// The step of the squared distance between two vectors that are each divided by their length.
+struct DirectionDifference {
+  double first_length;
+  double second_length;
+};
+
+}  // namespace discern::detail
+
+#define DISCERN_KERNELS "discern/metrics/cosine.inl"
+#include <discern/simd/for_each_target.hpp>
+
+namespace discern {
+
+/// 1 minus the cosine of the angle between two vectors: 0 for the same direction, and 2 for opposite ones.
+///
+/// It is computed as half the squared distance between the unit vectors, so small angles keep their digits.
+struct Cosine {
+  /// Why the metric cannot take a vector, or null if it can.
+  template <Real T>
+  static const char* objection(const Row<T>& x) {
+    return x.isZero(0) ? "Cosine: a vector of zeros has no direction" : nullptr;
+  }
+
+  template <Real T>
+  T distance(const Row<T>& a, const Row<T>& b) const {
+    const detail::DirectionDifference step{detail::length_of(a), detail::length_of(b)};
+    const auto sum = [&](auto target) { return sum_steps(target, step, a.data(), b.data(), a.size()); };
+    return static_cast<T>(detail::dispatch(sum) / 2);
+  }
+
+  template <SampleVector A, SampleVector B>
+  auto operator()(const A& a, const B& b) const {
+    return detail::measure_pair(*this, a, b);
+  }
+};
+
+}  // namespace discern

@@ -1,0 +1,161 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <discern/core/error.hpp>
+#include <discern/core/training_set.hpp>
+#include <discern/metrics/norms.hpp>
+#include <discern/simd/moments.hpp>
+#include <discern/simd/whitening.hpp>
+#include <vector>
+
+namespace discern {
+
+/// The distance in units of the data's own spread: the root of (a - b)' C^-1 (a - b), for a covariance matrix C.
+///
+/// `Mahalanobis{}` learns C from the training rows: pooled within the classes for k-NN, and one for each class for the
+/// nearest mean. A learned C ignores constant features, and leans on the pooled variances where it has fewer than two
+/// rows for each feature. A distance takes O(d^2), so indexes screen whitened rows with the Euclidean tile first.
+class Mahalanobis {
+ public:
+  Mahalanobis() = default;
+
+  /// `covariance` must be symmetric and positive definite.
+  template <DenseMatrix Covariance>
+  explicit Mahalanobis(const Covariance& covariance) {
+    const Eigen::MatrixXd C = covariance.template cast<double>();
+    detail::require(C.rows() == C.cols() && C.rows() > 0, "Mahalanobis: the covariance is ", C.rows(), " x ", C.cols(),
+                    ", but must be square");
+    detail::require(C.allFinite() && C.isApprox(C.transpose(), 1e-6),
+                    "Mahalanobis: the covariance must be symmetric and finite");
+    RowMatrix<double> W = RowMatrix<double>::Zero(C.rows(), detail::round_up(C.rows(), detail::panel_width));
+    W.leftCols(C.rows()) = C;
+    const Eigen::VectorXd no_ridge = Eigen::VectorXd::Zero(C.rows());
+    constexpr double singular = 1e14;  // A feature's variance over what the earlier ones leave of it.
+    detail::require(detail::whiten_in_place(W, C.rows(), no_ridge.data()) &&
+                        (W.diagonal().array().square() * C.diagonal().array() < singular).all(),
+                    "Mahalanobis: the covariance is not positive definite; add a little to its diagonal, or let "
+                    "Mahalanobis{} learn one");
+    keep(W.leftCols(C.rows()), C.diagonal());
+  }
+
+  /// This metric if it has a covariance, or else the one with the covariance within the classes of `data`.
+  template <Real T>
+  Mahalanobis learn(const TrainingSet<T>& data) const {
+    if (has_covariance()) {
+      check_features(data.features());
+      return *this;
+    }
+    const Moments moments = class_moments(data, Spread::pooled);
+    const double spare_rows = effective_rows(data, -1) - static_cast<double>(moments.weights.size());
+    return learned<T>(moments.covariances[0], spare_rows, moments);
+  }
+
+  /// The same with a covariance for each class.
+  template <Real T>
+  std::vector<Mahalanobis> learn_each_class(const TrainingSet<T>& data) const {
+    std::vector<Mahalanobis> metrics(data.classes, has_covariance() ? learn(data) : *this);
+    if (!has_covariance()) {
+      const Moments moments = class_moments(data, Spread::full);
+      detail::parallel_for(data.classes, [&](Index label) {
+        metrics[label] = learned<T>(moments.covariances[label], effective_rows(data, label) - 1, moments);
+      });
+    }
+    return metrics;
+  }
+
+  template <SampleVector A, SampleVector B>
+  auto operator()(const A& a, const B& b) const {
+    return detail::measure_pair(*this, a, b);
+  }
+
+  template <Real T>
+  T distance(const Row<T>& a, const Row<T>& b) const {
+    T result = 0;
+    distances(Rows<T>(a.data(), 1, a.size()), b, &result, 1);
+    return result;
+  }
+
+  /// The distance of each row from `point`, written `stride` apart.
+  template <Real T>
+  void distances(const Rows<T>& rows, const Row<T>& point, T* out, Index stride) const {
+    check_features(rows.cols());
+    const detail::ScratchRows<double> differences(rows.rows(), rows.cols());
+    differences.output() = rows.template cast<double>().rowwise() - point.template cast<double>();
+    const detail::ScratchRows<double> white(rows.rows(), whitening_.padded_points());
+    whiten(differences.input(), white.output());
+    for (Index row = 0; row < rows.rows(); ++row) {
+      const double length = detail::length_of(Row<double>(white.row(row), rows.cols()));
+      out[row * stride] = static_cast<T>(std::isnan(length) ? detail::infinity<double> : length);
+    }
+  }
+
+  /// Maps differences to ones whose Euclidean length is the distance. `out` is whole panels wide.
+  void whiten(const Rows<double>& differences, OutputRows<double> out) const {
+    // The matrix is triangular, so a group of its rows needs only the features up to the group's end.
+    constexpr Index group = 4;
+    for (Index panel = 0; panel < whitening_.panels(); panel += group) {
+      auto part = whitening_.operand().slice(panel, std::min(group, whitening_.panels() - panel));
+      part.features = std::min(part.features, (panel + group) * detail::panel_width);
+      detail::fill_tiles(detail::Dot{}, detail::row_operand(differences), part,
+                         {out.data() + panel * detail::panel_width, out.cols()});
+    }
+  }
+
+  /// A bound on the rounding error of `whiten`, relative to the length of its result.
+  double whitening_error() const { return whitening_error_; }
+
+ private:
+  bool has_covariance() const { return whitening_.points() > 0; }
+
+  void check_features(Index features) const {
+    detail::require(has_covariance(), "Mahalanobis: there is no covariance yet; give one, or let fit learn one");
+    detail::require(features == whitening_.points(), "Mahalanobis: the covariance is for ", whitening_.points(),
+                    " features, but the data has ", features);
+  }
+
+  /// The rows behind a class's covariance, or all classes' for -1. A weight counts as rows only above 1, so that
+  /// weights which sum to 1 do not make the data look scarce.
+  template <Real T>
+  static double effective_rows(const TrainingSet<T>& data, Index label) {
+    double rows = 0;
+    for (Index row = 0; row < data.rows(); ++row) {
+      rows += label < 0 || data.y[row] == label ? std::max(1.0, data.weight(row)) : 0;
+    }
+    return rows;
+  }
+
+  template <Real T>
+  static Mahalanobis learned(const Eigen::MatrixXd& covariance, double spare_rows, const Moments& moments) {
+    const Eigen::ArrayXd shares = moments.weights / moments.weights.sum();
+    const auto average = [&](const auto& by_class) -> Eigen::ArrayXd {
+      return (by_class.colwise() * shares).colwise().sum();
+    };
+    const Eigen::ArrayXd within = average(moments.variances.array());
+    const RowMatrix<double> offsets = moments.means.rowwise() - moments.means.row(0);
+    const Eigen::ArrayXd between = average((offsets.array().rowwise() - average(offsets.array()).transpose()).square());
+    const double shrinkage = std::clamp(1 - spare_rows / (2 * static_cast<double>(covariance.rows())), 0.0, 1.0);
+    constexpr double variance_floor = 1e-10;
+    Eigen::MatrixXd C = (1 - shrinkage) * covariance;
+    C.diagonal().array() += shrinkage * (within > 0).select(within, between) + variance_floor * (within + between);
+    // The ridge covers the rounding that collinear features leave. Constant features are dropped.
+    const auto varies = C.diagonal().array() > 0;
+    const Eigen::VectorXd ridge = varies.select((16 * detail::epsilon<T> + variance_floor) * C.diagonal(), 1.0);
+    RowMatrix<double> W = detail::whitening_of(C, ridge);
+    W.diagonal() = varies.select(W.diagonal(), 0.0);
+    Mahalanobis metric;
+    metric.keep(W, C.diagonal() + ridge);
+    return metric;
+  }
+
+  void keep(const RowMatrix<double>& W, const Eigen::VectorXd& variances) {
+    whitening_ = detail::Panels<double>(W);
+    const double condition = (W * variances.cwiseSqrt().asDiagonal()).norm() * std::sqrt(static_cast<double>(W.rows()));
+    whitening_error_ = 4 * static_cast<double>(W.rows() + 2) * condition * detail::epsilon<double>;
+  }
+
+  detail::Panels<double> whitening_;
+  double whitening_error_ = 0;
+};
+
+}  // namespace discern
