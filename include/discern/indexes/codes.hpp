@@ -1,0 +1,79 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <discern/core/parallel.hpp>
+#include <discern/core/samples.hpp>
+#include <discern/metrics/norms.hpp>
+#include <span>
+
+/// \file
+/// The Euclidean screen for wide rows: dot products of 7-bit codes, made into lower bounds by the triangle inequality.
+///
+/// A row is a scale times small integers, plus an error whose length is kept. If a and b are the coded rows, the true
+/// ones are at least |a - b| minus both errors apart.
+///
+/// Products add up in 16-bit lanes, which is twice as fast as widening each. A lane takes two of every four features
+/// of a chunk. Its sum wraps on the way, but ends in range: scales are chosen so that the codes of one lane have a
+/// length of at most 181, and by Cauchy and Schwarz a product of two such is below 2^15.
+
+namespace discern::detail {
+
+inline constexpr int largest_code = 63;    ///< Also added to a query's codes, as the multiplier wants them unsigned.
+inline constexpr Index word_features = 4;  ///< One 32-bit lane of codes.
+inline constexpr Index chunk_words = 32;
+
+/// What is kept of a row beside its codes.
+struct CodedRow {
+  float scale;
+  float error;   ///< No less than the distance between the row and its coded form.
+  float square;  ///< No more than the squared length of the coded form, by a margin for the kernel's rounding.
+};
+
+/// Panels of coded points. Each holds, for every chunk, a word that cancels the queries' offset and then the chunk's
+/// words; and last the three lines below, as floats.
+struct CodePanels {
+  enum Line { scale, error, square_less_error, lines };
+
+  Index points;
+  Index words;
+  Buffer<std::uint32_t> values;
+
+  Index panel_size() const { return (words + divide_up(words, chunk_words) + lines) * panel_width; }
+  Index panels() const { return divide_up(points, panel_width); }
+};
+
+}  // namespace discern::detail
+
+#define DISCERN_KERNELS "discern/indexes/codes.inl"
+#include <discern/simd/for_each_target.hpp>
+
+namespace discern::detail {
+
+class Codes {
+ public:
+  explicit Codes(const Samples<float>& points) : panels_{points.rows(), divide_up(points.cols(), word_features), {}} {
+    panels_.values.resize(panels_.panels() * panels_.panel_size());
+    parallel_blocks(panels_.panels(), 64, [&](Index first, Index count) {
+      for (Index panel = first; panel < first + count; ++panel) {
+        points.with_rows(panel * panel_width, std::min(panel_width, points.rows() - panel * panel_width),
+                         [&](const Rows<float>& rows) {
+                           std::uint32_t* out = panels_.values.data() + panel * panels_.panel_size();
+                           std::fill_n(out, panels_.panel_size(), 0);
+                           dispatch([&](auto target) { encode_panel(target, row_operand(rows), rows.cols(), out); });
+                         });
+      }
+    });
+  }
+
+  template <class Judge>
+  void search(SquaredDifference /*step*/, const Rows<float>& queries, std::span<Judge> judges) const {
+    dispatch([&](auto target) { search_codes(target, panels_, row_operand(queries), queries.cols(), judges.data()); });
+  }
+
+ private:
+  CodePanels panels_;
+};
+
+}  // namespace discern::detail

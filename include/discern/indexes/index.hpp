@@ -1,0 +1,173 @@
+#pragma once
+
+#include <algorithm>
+#include <discern/core/assignable.hpp>
+#include <discern/core/concepts.hpp>
+#include <discern/core/fit.hpp>
+#include <discern/indexes/shortlist.hpp>
+#include <discern/metrics/norms.hpp>
+#include <limits>
+#include <memory>
+#include <span>
+#include <utility>
+#include <vector>
+
+namespace discern {
+
+/// A way to search under the metric M. `build(points, metric)` returns a searcher that owns what it needs, and whose
+/// `search(queries, shortlists) const` offers each query's `Shortlist` the rows that may belong on it.
+template <class I, class M, class Scalar = double, class Kind = Samples<Scalar>>
+concept IndexFor = requires(const I& index, const Kind& points, const M& metric) { index.build(points, metric); };
+
+/// The k nearest rows of each query, one query to a row, nearest first.
+template <Real Scalar>
+struct Neighbors {
+  RowMatrix<Index> indices;
+  RowMatrix<Scalar> distances;
+};
+
+/// Exact search among fixed rows: what `make_index` returns. It is immutable, and safe to call from many threads.
+template <Real T, class M, class SearcherType>
+class NeighborIndex {
+ public:
+  using Scalar = T;
+  using Searcher = SearcherType;
+
+  NeighborIndex(Searcher searcher, M metric, Index rows, Index features)
+      : searcher_(std::move(searcher)), metric_(std::move(metric)), rows_(rows), features_(features) {}
+
+  Index rows() const { return rows_; }
+  Index features() const { return features_; }
+  /// The metric, with what it learned from the rows.
+  const M& metric() const { return metric_.get(); }
+
+  /// The k nearest rows of each query.
+  template <SampleMatrix Queries>
+  Neighbors<T> search(const Queries& Q, Index k) const {
+    detail::require(k >= 1, "search: k = ", k, ", but it must be at least 1");
+    detail::require(k <= rows_, "search: k = ", k, ", but the index has only ", rows_, " rows");
+    const detail::SamplesOf<Queries> queries(Q);
+    Neighbors<T> found{RowMatrix<Index>(queries.rows(), k), RowMatrix<T>(queries.rows(), k)};
+    detail::for_each_query_block<T>(queries, features_, block_rows(k), [&](Index first, const auto& block) {
+      for_each_nearest(block, k, [&](Index query, std::span<const Neighbor<T>> nearest) {
+        for (Index rank = 0; rank < k; ++rank) {
+          found.indices(first + query, rank) = nearest[rank].row;
+          found.distances(first + query, rank) = nearest[rank].distance;
+        }
+      });
+    });
+    return found;
+  }
+
+  /// For each query, the rows at a distance of at most `radius`, nearest first.
+  template <SampleMatrix Queries>
+  std::vector<std::vector<Neighbor<T>>> within(const Queries& Q, double radius) const {
+    detail::require(radius >= 0, "within: the radius is ", radius, ", but it must not be negative");
+    const detail::SamplesOf<Queries> queries(Q);
+    std::vector<std::vector<Neighbor<T>>> found(queries.rows());
+    detail::for_each_query_block<T>(queries, features_, block_rows(1), [&](Index first, const auto& block) {
+      std::vector<Shortlist<T>> lists;
+      lists.reserve(block.rows());
+      for (Index query = 0; query < block.rows(); ++query) {
+        lists.emplace_back(static_cast<T>(radius), found[first + query]);
+      }
+      fill(block, lists);
+      std::ranges::for_each(lists, &Shortlist<T>::finish);
+    });
+    return found;
+  }
+
+  /// For methods: calls `visit(query, nearest)` for each row of a checked block, in order and on this thread.
+  template <class Block, class Visit>
+  void for_each_nearest(const Block& queries, Index k, const Visit& visit) const {
+    const detail::Scratch<Neighbor<T>> places(queries.rows() * k);
+    const detail::Scratch<Shortlist<T>> lists(queries.rows());
+    for (Index query = 0; query < queries.rows(); ++query) {
+      std::construct_at(&lists[query], places.span().subspan(query * k, k));
+    }
+    fill(queries, lists.span());
+    for (Index query = 0; query < queries.rows(); ++query) {
+      const auto nearest = lists[query].finish();
+      detail::require(std::ssize(nearest) == k, "the index offered only ", nearest.size(), " rows for k = ", k);
+      visit(query, nearest);
+    }
+  }
+
+  /// The queries to search at once. More share more of the cache, and all threads together stay within 32 MiB.
+  Index block_rows(Index k) const {
+    const Index budget = std::min(Index{8} << 20, (Index{32} << 20) / detail::thread_count());
+    const Index query_bytes = k * Index{sizeof(Neighbor<T>)} + 24 * features_ + 128;
+    return std::max<Index>(budget / query_bytes, 1);
+  }
+
+ private:
+  template <class Block>
+  void fill(const Block& queries, std::span<Shortlist<T>> lists) const {
+    if constexpr (std::same_as<Block, Rows<T>>) {
+      for (Index query = 0; query < queries.rows(); ++query) {
+        detail::check_domain(metric(), detail::row_of(queries, query), "a query");
+      }
+    }
+    searcher_.search(queries, lists);
+  }
+
+  Searcher searcher_;
+  detail::Assignable<M> metric_;
+  Index rows_;
+  Index features_;
+};
+
+namespace detail {
+
+/// A block of queries that the index can search for.
+template <class Block, class SearchIndex>
+concept SearchedBy =
+    requires(const typename SearchIndex::Searcher& searcher, const Block& queries,
+             std::span<Shortlist<typename SearchIndex::Scalar>> lists) { searcher.search(queries, lists); };
+
+/// Throws, naming the first training row that the metric cannot take.
+template <class M, Real T, class Kind>
+void check_domain([[maybe_unused]] const M& metric, [[maybe_unused]] const TrainingSet<T, Kind>& data) {
+  if constexpr (requires(const Row<T>& x) { metric.objection(x); }) {
+    parallel_blocks(data.rows(), cache_block_rows(data.features()), [&](Index first, Index count) {
+      data.X.with_rows(first, count, [&](const Rows<T>& block) {
+        for (Index row = 0; row < count; ++row) {
+          check_domain(metric, row_of(block, row), "row ", data.source_row(first + row));
+        }
+      });
+    });
+  }
+}
+
+/// The metric after it has learned from the data, if it is one that learns.
+template <class M, Real T, class Kind>
+M learn_metric(const M& metric, const TrainingSet<T, Kind>& data) {
+  check_domain(metric, data);
+  if constexpr (requires { metric.learn(data); }) {
+    return metric.learn(data);
+  } else {
+    return metric;
+  }
+}
+
+/// An index of checked points, under a metric that has nothing left to learn.
+template <class I, class Kind, class M>
+auto build_index(const I& index, const Kind& points, const M& metric) {
+  constexpr Index most_rows = std::numeric_limits<int>::max() - 64;
+  require(points.rows() <= most_rows, "an index holds at most ", most_rows, " rows, but there are ", points.rows());
+  auto searcher = index.build(points, metric);
+  return NeighborIndex<typename Kind::Scalar, M, decltype(searcher)>(std::move(searcher), metric, points.rows(),
+                                                                     points.cols());
+}
+
+}  // namespace detail
+
+/// Indexes a copy of the rows of `X`. Every index gives the same answers, to the bit.
+template <class I, SampleMatrix Input, class M = Euclidean>
+  requires IndexFor<I, M, detail::ScalarOf<Input>, detail::SamplesOf<Input>>
+[[nodiscard]] auto make_index(const I& index, const Input& X, M metric = {}) {
+  const auto data = detail::checked_training_set(detail::SamplesOf<Input>(X), {});
+  return detail::build_index(index, data.X, detail::learn_metric(metric, data));
+}
+
+}  // namespace discern

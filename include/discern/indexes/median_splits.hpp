@@ -1,0 +1,182 @@
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <cstdint>
+#include <discern/core/memory.hpp>
+#include <discern/core/parallel.hpp>
+#include <discern/core/samples.hpp>
+#include <span>
+
+namespace discern::detail {
+
+/// Moves the `rank` least of distinct numbers to the front, and the next one to position `rank`.
+///
+/// This is quickselect with a partition that does not branch, and so is several times faster than std::nth_element.
+inline void select_rank(std::uint64_t* items, Index count, Index rank) {
+  for (int rounds = 0; count > 2 && rounds < 64; ++rounds) {
+    // The pivot goes to the end. It is a sample's estimate of the wanted item.
+    constexpr Index most_probes = 63;
+    const Index probes = std::clamp<Index>(count / 64, 3, most_probes);
+    std::uint64_t* tail = items + count - probes;
+    for (Index i = 0; i + 1 < probes; ++i) {
+      std::swap(tail[i], items[i * (count / probes)]);
+    }
+    if (probes == 3) {
+      const auto [low, high] = std::minmax({tail[0], tail[1]});
+      const std::uint64_t third = tail[2];
+      tail[0] = std::min(low, third);
+      tail[1] = std::max(high, third);
+      tail[2] = std::clamp(third, low, high);
+    } else {
+      std::sort(tail, tail + probes);
+      std::swap(tail[rank * probes / count], tail[probes - 1]);
+    }
+    const std::uint64_t pivot = items[count - 1];
+    Index below = 0;
+    for (Index i = 0; i + 1 < count; ++i) {
+      const std::uint64_t item = items[i];
+      items[i] = items[below];
+      items[below] = item;
+      below += item < pivot ? 1 : 0;
+    }
+    std::swap(items[below], items[count - 1]);
+    if (rank == below) {
+      return;
+    }
+    const Index skipped = rank > below ? below + 1 : 0;
+    count = rank > below ? count - skipped : below;
+    items += skipped;
+    rank -= skipped;
+  }
+  std::nth_element(items, items + rank, items + count);  // Finishes, and bounds the time on hostile orders.
+}
+
+/// Orders rows by halving them again and again at the median of their widest feature.
+///
+/// Leaves hold equal counts, to within one `granule` of rows. Nodes are numbered as in a heap: the root is 1.
+template <Real T>
+class MedianSplits {
+ public:
+  MedianSplits(Index rows, Index leaf_size, Index granule)
+      : rows_(rows),
+        granule_(granule),
+        granules_(divide_up(rows, granule)),
+        depth_(std::bit_width(static_cast<std::uint64_t>(divide_up(granules_, leaf_size / granule) - 1))),
+        splits_(leaves()) {}
+
+  int depth() const { return depth_; }
+  Index leaves() const { return Index{1} << depth_; }
+  /// The position of a leaf's first row. A leaf may be empty.
+  Index start(Index leaf) const { return std::min(rows_, granule_ * ((granules_ * leaf) >> depth_)); }
+
+  /// Finds the splits, among the first `features` features, and returns the rows by position.
+  Buffer<int> split(const Samples<T>& points, Index features) {
+    // An item is a sort key above a row number. Equal values are thus split by row, however many there are.
+    Buffer<std::uint64_t> items(rows_);
+    for (Index row = 0; row < rows_; ++row) {
+      items[row] = row;
+    }
+    const int shared_levels = std::min(depth_, rows_ < 1024 ? 0 : 4);
+    for (int level = 0; level <= shared_levels; ++level) {
+      parallel_for(Index{1} << level, [&](Index i) {
+        split_node(points, features, items.data(), (Index{1} << level) + i,
+                   level == shared_levels ? depth_ : level + 1);
+      });
+    }
+    Buffer<int> order(rows_);
+    std::ranges::transform(items, order.begin(), row_of_item);
+    return order;
+  }
+
+  /// The node at `level` that holds a point, counted from 0. Points with close numbers are close.
+  Index locate(const T* point, int level) const {
+    Index node = 1;
+    for (int i = 0; i < level; ++i) {
+      node = 2 * node + (point[splits_[node].feature] >= splits_[node].value ? 1 : 0);
+    }
+    return node - (Index{1} << level);
+  }
+
+ private:
+  struct Split {
+    T value = 0;
+    int feature = 0;
+  };
+
+  struct Axis {
+    int feature;
+    T center;
+    T spread;
+  };
+
+  static int row_of_item(std::uint64_t item) { return static_cast<int>(item & 0xffffffff); }
+
+  /// Splits a node and those below it, down to before level `stop`.
+  void split_node(const Samples<T>& points, Index features, std::uint64_t* all, Index node, int stop) {
+    const int level = std::bit_width(static_cast<std::uint64_t>(node)) - 1;
+    if (level >= stop) {
+      return;
+    }
+    const Index span = leaves() >> level;
+    const Index first = node * span - leaves();
+    const std::span items(all + start(first), all + start(first + span));
+    const Index rank = start(first + span / 2) - start(first);
+    splits_[node] = {rank == 0 ? -infinity<T> : infinity<T>, 0};
+    if (rank > 0 && rank < std::ssize(items)) {
+      const Axis axis = widest_axis(points, features, items);
+      const T* column = points.matrix().col(axis.feature).data();
+      const Index stride = points.matrix().innerStride();
+      const T scale = 1 / std::max(axis.spread, std::numeric_limits<T>::min());
+      for (std::uint64_t& item : items) {
+        const int row = row_of_item(item);
+        // Only the order matters, and it need not be exact. Adding 0 makes the two zeros one.
+        const auto bits =
+            std::bit_cast<std::uint32_t>(static_cast<float>((column[row * stride] - axis.center) * scale) + 0.0F);
+        item = std::uint64_t{bits ^ (-(bits >> 31) | 0x80000000)} << 32 | static_cast<std::uint64_t>(row);
+      }
+      select_rank(items.data(), std::ssize(items), rank);
+      splits_[node] = {column[row_of_item(items[rank]) * stride], axis.feature};
+    }
+    split_node(points, features, all, 2 * node, stop);
+    split_node(points, features, all, 2 * node + 1, stop);
+  }
+
+  /// The feature with the largest mean absolute deviation in a sample of the items, or in all if the sample is flat.
+  static Axis widest_axis(const Samples<T>& points, Index features, std::span<const std::uint64_t> items) {
+    const Index count = std::ssize(items);
+    const Index probes = std::min(count, std::clamp<Index>(count / 8, 16, 128));
+    const Scratch<Index> rows(probes);
+    for (Index i = 0, step = count / probes; i < probes; ++i) {
+      rows[i] = row_of_item(items[i * step]);
+    }
+    Axis widest{0, 0, 0};
+    for (int feature = 0; feature < features; ++feature) {
+      T center = 0;
+      for (const Index row : rows.span()) {
+        center += points(row, feature) - points(rows[0], feature);
+      }
+      center = points(rows[0], feature) + center / static_cast<T>(probes);
+      T spread = 0;
+      for (const Index row : rows.span()) {
+        spread += std::abs(points(row, feature) - center);
+      }
+      widest = spread > widest.spread ? Axis{feature, center, spread} : widest;
+    }
+    for (Index i = 0; i < count && widest.spread == 0; ++i) {
+      for (int feature = 0; feature < features; ++feature) {
+        const T spread = std::abs(points(row_of_item(items[i]), feature) - points(rows[0], feature));
+        widest = spread > widest.spread ? Axis{feature, points(rows[0], feature), spread} : widest;
+      }
+    }
+    return widest;
+  }
+
+  Index rows_;
+  Index granule_;
+  Index granules_;
+  int depth_;
+  std::vector<Split> splits_;
+};
+
+}  // namespace discern::detail

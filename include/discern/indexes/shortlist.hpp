@@ -1,0 +1,99 @@
+#pragma once
+
+#include <algorithm>
+#include <discern/core/matrix.hpp>
+#include <span>
+#include <vector>
+
+namespace discern {
+
+/// A row of an index and its distance from a query. Neighbours are ordered by distance, and then by row.
+template <Real Scalar>
+struct Neighbor {
+  Scalar distance;
+  Index row;
+
+  bool operator==(const Neighbor&) const = default;
+  bool operator<(const Neighbor& other) const {
+    return distance < other.distance || (distance == other.distance && row < other.row);
+  }
+};
+
+/// The answer to one query, as it forms: the k nearest rows, or all rows within a radius.
+///
+/// An index offers it every row that may lie within `bound()`, once each and in any order.
+template <Real Scalar>
+class Shortlist {
+ public:
+  /// Keeps as many of the nearest rows as `places` holds.
+  explicit Shortlist(std::span<Neighbor<Scalar>> places) : places_(places) {}
+  /// Appends the rows within `radius` to `found`.
+  Shortlist(Scalar radius, std::vector<Neighbor<Scalar>>& found) : bound_(radius), within_(&found) {}
+
+  /// No row further away than this can join. It never grows.
+  Scalar bound() const { return bound_; }
+
+  /// Returns whether the row joined.
+  bool offer(Index row, Scalar distance) {
+    if (distance > bound_) {
+      return false;
+    }
+    if (within_ != nullptr || std::ssize(places_) > longest_sorted) [[unlikely]] {
+      return offer_to_long_list({distance, row});
+    }
+    const Neighbor<Scalar> offered{distance, row};
+    Index place = size_;
+    if (size_ < std::ssize(places_)) {
+      ++size_;
+    } else if (!(offered < places_[--place])) {
+      return false;
+    }
+    for (; place > 0 && offered < places_[place - 1]; --place) {
+      places_[place] = places_[place - 1];
+    }
+    places_[place] = offered;
+    if (size_ == std::ssize(places_)) {
+      bound_ = places_.back().distance;
+    }
+    return true;
+  }
+
+  /// Ends the search, and gives the rows in order.
+  std::span<const Neighbor<Scalar>> finish() {
+    const auto found = within_ != nullptr ? std::span(*within_) : places_.first(size_);
+    if (within_ != nullptr || std::ssize(places_) > longest_sorted) {
+      std::sort(found.begin(), found.end());
+    }
+    return found;
+  }
+
+ private:
+  /// A longer list is kept as a heap, so that an offer costs log k and not k.
+  static constexpr Index longest_sorted = 128;
+
+  bool offer_to_long_list(Neighbor<Scalar> offered) {
+    if (within_ != nullptr) {
+      within_->push_back(offered);
+      return true;
+    }
+    if (size_ == std::ssize(places_)) {
+      if (!(offered < places_.front())) {
+        return false;
+      }
+      std::pop_heap(places_.begin(), places_.begin() + size_--);
+    }
+    places_[size_++] = offered;
+    std::push_heap(places_.begin(), places_.begin() + size_);
+    if (size_ == std::ssize(places_)) {
+      bound_ = places_.front().distance;
+    }
+    return true;
+  }
+
+  std::span<Neighbor<Scalar>> places_;
+  Index size_ = 0;
+  Scalar bound_ = detail::infinity<Scalar>;
+  std::vector<Neighbor<Scalar>>* within_ = nullptr;
+};
+
+}  // namespace discern

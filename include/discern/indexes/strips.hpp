@@ -1,0 +1,72 @@
+#pragma once
+
+#include <algorithm>
+#include <discern/core/parallel.hpp>
+#include <discern/core/samples.hpp>
+#include <discern/metrics/norms.hpp>
+#include <discern/simd/tile.hpp>
+#include <span>
+#include <utility>
+
+namespace discern::detail {
+
+/// The points that one query is compared with at a time.
+inline constexpr Index strip_points = 2 * panel_width;
+
+/// Points in an order of the screen's choosing, packed in whole strips.
+template <Real T>
+class Strips {
+ public:
+  Strips() = default;
+
+  /// `order` lists the rows by position, or is empty to keep them as they are.
+  Strips(const Samples<T>& points, Buffer<int> order)
+      : panels_(round_up(points.rows(), strip_points), points.cols()), order_(std::move(order)), size_(points.rows()) {
+    const Index block = round_up(cache_block_rows(points.cols()), strip_points);
+    parallel_for(divide_up(panels_.points(), block), [&](Index part) {
+      const Index count = std::min(block, panels_.points() - part * block);
+      const Scratch<Index> rows(count);
+      for (Index i = 0; i < count; ++i) {
+        rows[i] = row(std::min(part * block + i, size_ - 1));  // Spare lanes repeat the last point.
+      }
+      const ScratchRows<T> values(count, points.cols());
+      points.gather_rows(rows.span(), values.data());
+      for (Index i = 0; i < count; ++i) {
+        panels_.set(part * block + i, values.row(i));
+      }
+    });
+  }
+
+  Index size() const { return size_; }
+  Index row(Index position) const { return order_.empty() ? position : order_[position]; }
+  const Panels<T>& panels() const { return panels_; }
+
+ private:
+  Panels<T> panels_;
+  Buffer<int> order_;
+  Index size_ = 0;
+};
+
+}  // namespace discern::detail
+
+#define DISCERN_KERNELS "discern/indexes/strips.inl"
+#include <discern/simd/for_each_target.hpp>
+
+namespace discern::detail {
+
+/// The screen that compares every query with every point, in tiles.
+template <Real T>
+class Scan {
+ public:
+  explicit Scan(const Samples<T>& points) : strips_(points, {}) {}
+
+  template <class Step, class Judge>
+  void search(Step step, const Rows<T>& queries, std::span<Judge> judges) const {
+    dispatch([&](auto target) { scan_all(target, step, strips_, row_operand(queries), judges.data()); });
+  }
+
+ private:
+  Strips<T> strips_;
+};
+
+}  // namespace discern::detail

@@ -1,0 +1,124 @@
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <cstdint>
+#include <discern/core/error.hpp>
+#include <discern/indexes/median_splits.hpp>
+#include <discern/indexes/strips.hpp>
+#include <numeric>
+#include <span>
+#include <vector>
+
+namespace discern::detail {
+
+/// The tight boxes around the nodes at one depth of a tree. A node's 16 descendants four splits below share a panel.
+template <Real T>
+struct Boxes {
+  Panels<T> low;
+  Panels<T> high;
+  std::vector<std::uint8_t> uniform;  ///< Whether all of a node's points are equal. They are then ordered by row.
+};
+
+template <Real T>
+class Tree;
+
+}  // namespace discern::detail
+
+#define DISCERN_KERNELS "discern/indexes/tree.inl"
+#include <discern/simd/for_each_target.hpp>
+
+namespace discern::detail {
+
+/// The screen of a kd-tree. A search takes four splits at a step: it measures 16 boxes at once, one in each lane, and
+/// enters them nearest first.
+template <Real T>
+class Tree {
+ public:
+  static constexpr int splits_per_level = 4;
+
+  /// Splits and boxes use only the first `box_features` features.
+  Tree(const Samples<T>& points, Index leaf_size, Index box_features = std::numeric_limits<Index>::max())
+      : splits_(points.rows(), leaf_size, leaf_size >= strip_points ? strip_points : 1) {
+    box_features = std::min(box_features, points.cols());
+    Buffer<int> order = splits_.split(points, box_features);
+    sort_flat_leaves(points, order);
+    strips_ = Strips<T>(points, std::move(order));
+    for (Index nodes = splits_.leaves(); levels_.empty() || levels_.back().low.points() > panel_width;
+         nodes /= panel_width) {
+      add_level(nodes, box_features);
+    }
+  }
+
+  template <class Step, class Judge>
+  void search(Step step, const Rows<T>& queries, std::span<Judge> judges) const {
+    const Scratch<int> order(queries.rows());
+    order_by_place(queries, order.span());
+    dispatch([&](auto target) { search_tree(target, step, *this, row_operand(queries), order.data(), judges.data()); });
+  }
+
+  const Strips<T>& strips() const { return strips_; }
+  /// The leaves' boxes come first.
+  const std::vector<Boxes<T>>& levels() const { return levels_; }
+  /// The position of a node's first point.
+  Index start(Index level, Index node) const { return splits_.start(node << (level * splits_per_level)); }
+
+ private:
+  /// The splits order equal points by row between leaves; this does so within a leaf.
+  void sort_flat_leaves(const Samples<T>& points, Buffer<int>& order) const {
+    parallel_blocks(splits_.leaves(), 4096, [&](Index first, Index count) {
+      for (Index leaf = first; leaf < first + count; ++leaf) {
+        const std::span rows(order.data() + splits_.start(leaf), order.data() + splits_.start(leaf + 1));
+        const auto is_first = [&](int row) { return points.matrix().row(row) == points.matrix().row(rows[0]); };
+        if (std::ranges::all_of(rows, is_first)) {
+          std::ranges::sort(rows);
+        }
+      }
+    });
+  }
+
+  void add_level(Index nodes, Index features) {
+    Boxes<T> boxes{Panels<T>(nodes, features), Panels<T>(nodes, features), std::vector<std::uint8_t>(nodes)};
+    parallel_blocks(nodes, 1024, [&](Index first, Index count) {
+      const Scratch<T> low(features);
+      const Scratch<T> high(features);
+      for (Index node = first; node < first + count; ++node) {
+        dispatch([&](auto target) {
+          if (levels_.empty()) {
+            enclose(target, strips_.panels(), strips_.panels(), start(0, node), start(0, node + 1), low.span(),
+                    high.span());
+          } else {
+            enclose(target, levels_.back().low, levels_.back().high, node * panel_width, (node + 1) * panel_width,
+                    low.span(), high.span());
+          }
+        });
+        boxes.low.set(node, low.data());
+        boxes.high.set(node, high.data());
+        boxes.uniform[node] = features == strips_.panels().features() && std::ranges::equal(low.span(), high.span());
+      }
+    });
+    levels_.push_back(std::move(boxes));
+  }
+
+  /// Queries that follow each other in this order meet the same leaves, which are then in the cache.
+  void order_by_place(const Rows<T>& queries, std::span<int> order) const {
+    const int level = std::min<int>(splits_.depth(), std::bit_width(order.size()) - 1);
+    const Scratch<int> places(queries.rows());
+    const Scratch<int> starts((Index{1} << level) + 1);
+    std::ranges::fill(starts.span(), 0);
+    for (Index query = 0; query < queries.rows(); ++query) {
+      places[query] = static_cast<int>(splits_.locate(row_of(queries, query).data(), level));
+      ++starts[places[query] + 1];
+    }
+    std::partial_sum(starts.span().begin(), starts.span().end(), starts.data());
+    for (int query = 0; query < queries.rows(); ++query) {
+      order[starts[places[query]]++] = query;
+    }
+  }
+
+  MedianSplits<T> splits_;
+  Strips<T> strips_;
+  std::vector<Boxes<T>> levels_;
+};
+
+}  // namespace discern::detail

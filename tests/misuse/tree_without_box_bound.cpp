@@ -1,0 +1,4 @@
+// error: IndexFor
+#include <discern/nearest/knn.hpp>
+
+const discern::Knn<discern::KullbackLeibler, discern::KdTree> trainer{};
