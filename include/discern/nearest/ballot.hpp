@@ -1,0 +1,88 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <discern/core/memory.hpp>
+#include <discern/indexes/shortlist.hpp>
+#include <span>
+
+namespace discern {
+
+/// What a neighbour's vote is worth, beside its row's weight.
+enum class Vote {
+  uniform,   ///< The same for all.
+  distance,  ///< 1 / distance. If some neighbours match the query exactly, only those vote.
+};
+
+namespace detail {
+
+/// Counts the votes of neighbours, nearest first, and knows the winner after each.
+class Ballot {
+ public:
+  /// `labels` and `weights` belong to the rows of the index; `weights` is empty if all are 1.
+  Ballot(Vote vote, std::span<const int> labels, std::span<const double> weights, Index classes)
+      : vote_(vote), labels_(labels), weights_(weights), tallies_(classes), voted_(classes) {
+    std::ranges::fill(tallies_.span(), Tally{});
+  }
+
+  /// Starts the next query, in time that does not grow with the classes.
+  void clear() {
+    for (Index i = 0; i < voted_count_; ++i) {
+      tallies_[voted_[i]] = {};
+    }
+    voted_count_ = 0;
+    total_ = 0;
+  }
+
+  template <Real Scalar>
+  void add(const Neighbor<Scalar>& neighbor) {
+    const int label = labels_[neighbor.row];
+    if (voted_count_ == 0) {
+      nearest_ = neighbor.distance;
+      winner_ = label;
+    }
+    const double worth = (weights_.empty() ? 1 : weights_[neighbor.row]) * closeness(neighbor.distance);
+    Tally& tally = tallies_[label];
+    if (tally.arrival < 0) {
+      tally.arrival = voted_count_;
+      voted_[voted_count_++] = label;
+    }
+    tally.votes += worth;
+    total_ += worth;
+    const Tally& leader = tallies_[winner_];
+    if (tally.votes > leader.votes || (tally.votes == leader.votes && tally.arrival < leader.arrival)) {
+      winner_ = label;
+    }
+  }
+
+  /// The class with the most votes; of several, the one with the nearest neighbour.
+  int winner() const { return winner_; }
+  double share(Index label) const { return tallies_[label].votes / total_; }
+
+ private:
+  struct Tally {
+    double votes = 0;
+    Index arrival = -1;  ///< How many classes had a vote before this one.
+  };
+
+  /// Relative to the nearest neighbour's, so that it cannot overflow.
+  double closeness(double distance) const {
+    if (vote_ == Vote::uniform || distance <= std::max(nearest_, 0.0)) {
+      return 1;
+    }
+    return std::max(nearest_, 0.0) / distance;
+  }
+
+  Vote vote_;
+  std::span<const int> labels_;
+  std::span<const double> weights_;
+  Scratch<Tally> tallies_;
+  Scratch<int> voted_;
+  Index voted_count_ = 0;
+  double total_ = 0;
+  double nearest_ = 0;
+  int winner_ = 0;
+};
+
+}  // namespace detail
+}  // namespace discern

@@ -1,0 +1,92 @@
+#pragma once
+
+#include <discern/core/fit.hpp>
+#include <discern/indexes/brute_force.hpp>
+#include <discern/metrics/mahalanobis.hpp>
+#include <discern/simd/moments.hpp>
+#include <span>
+#include <utility>
+#include <vector>
+
+namespace discern {
+
+/// One mean for each class, under one metric. A class's score is minus the distance to its mean.
+template <Real T, class M>
+class ClassMeans {
+ public:
+  using Scalar = T;
+
+  ClassMeans(RowMatrix<T> means, const M& metric, const TrainingSet<T>& data)
+      : means_(std::move(means)), index_(index_of(means_, detail::learn_metric(metric, data))) {}
+
+  /// One row for each class.
+  const RowMatrix<T>& means() const { return means_; }
+
+  void score_block(const Rows<T>& rows, OutputRows<T> scores) const {
+    for (Index row = 0; row < rows.rows(); ++row) {
+      const Row<T> query = detail::row_of(rows, row);
+      detail::check_domain(index_.metric(), query, "a query");
+      for (Index label = 0; label < means_.rows(); ++label) {
+        scores(row, label) =
+            -detail::distance_between(index_.metric(), query, Row<T>(&means_(label, 0), means_.cols()));
+      }
+    }
+  }
+
+  void predict_block(const Rows<T>& rows, std::span<int> winners) const {
+    index_.for_each_nearest(
+        rows, 1, [&](Index query, const auto& nearest) { winners[query] = static_cast<int>(nearest[0].row); });
+  }
+
+ private:
+  using MeanIndex = decltype(detail::build_index(BruteForce{}, std::declval<Samples<T>>(), std::declval<M>()));
+
+  static MeanIndex index_of(const RowMatrix<T>& means, const M& metric) {
+    for (Index label = 0; label < means.rows(); ++label) {
+      detail::check_domain(metric, Row<T>(&means(label, 0), means.cols()), "the mean of class ", label);
+    }
+    return detail::build_index(BruteForce{}, Samples<T>(means), metric);
+  }
+
+  RowMatrix<T> means_;
+  MeanIndex index_;
+};
+
+/// The same where each class has a covariance of its own.
+template <Real T>
+class ClassMeans<T, Mahalanobis> {
+ public:
+  using Scalar = T;
+
+  ClassMeans(RowMatrix<T> means, const Mahalanobis& metric, const TrainingSet<T>& data)
+      : means_(std::move(means)), metrics_(metric.learn_each_class(data)) {}
+
+  const RowMatrix<T>& means() const { return means_; }
+
+  void score_block(const Rows<T>& rows, OutputRows<T> scores) const {
+    for (Index label = 0; label < means_.rows(); ++label) {
+      metrics_[label].distances(rows, Row<T>(&means_(label, 0), means_.cols()), scores.data() + label, scores.cols());
+    }
+    scores = -scores;
+  }
+
+ private:
+  RowMatrix<T> means_;
+  std::vector<Mahalanobis> metrics_;
+};
+
+/// Labels a sample by the closest class mean.
+///
+/// Suits compact classes with one mode each; see KNearestMeans for more. Fitting takes O(n d), and a prediction
+/// O(classes d).
+template <Metric M = Euclidean>
+struct NearestMean {
+  M metric{};  ///< Mahalanobis{} learns a covariance for each class, so that wide classes reach further.
+
+  template <Real Scalar>
+  ClassMeans<Scalar, M> train(const TrainingSet<Scalar>& data) const {
+    return {class_moments(data, Spread::none).means.template cast<Scalar>(), metric, data};
+  }
+};
+
+}  // namespace discern
