@@ -68,9 +68,11 @@ std::vector<int> drop_weightless_rows(TrainingSet<Scalar, Kind>& data) {
       kept.push_back(row);
     }
   }
-  const Monitor monitor = data.monitor;
-  data = data.subset(kept);
-  data.monitor = monitor;
+  if (std::ssize(kept) < data.rows()) {
+    const Monitor monitor = data.monitor;
+    data = data.subset(kept);
+    data.monitor = monitor;
+  }
   return data.drop_absent_classes();
 }
 

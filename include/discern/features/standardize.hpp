@@ -1,0 +1,53 @@
+#pragma once
+
+#include <discern/core/fit.hpp>
+#include <discern/features/transform.hpp>
+#include <discern/simd/moments.hpp>
+#include <limits>
+
+namespace discern {
+
+/// Subtracts a centre from each feature and divides by a scale. A feature whose scale is 0 becomes 0.
+template <Real T>
+class Scaling {
+ public:
+  using Scalar = T;
+
+  Scaling(const Eigen::RowVectorXd& centers, const Eigen::RowVectorXd& scales)
+      : center_(centers.cast<T>()),
+        center_rest_((centers - center_.template cast<double>()).template cast<T>()),
+        divisor_((scales.array() > 0)
+                     .select(scales.cast<T>().array().max(std::numeric_limits<T>::denorm_min()), detail::infinity<T>)) {
+  }
+
+  Eigen::RowVectorXd centers() const { return center_.template cast<double>() + center_rest_.template cast<double>(); }
+  Eigen::RowVectorXd scales() const {
+    return divisor_.array().isFinite().select(divisor_, T{0}).template cast<double>();
+  }
+
+  Index outputs() const { return center_.size(); }
+
+  void transform_block(const Rows<T>& rows, OutputRows<T> out) const {
+    for (Index row = 0; row < rows.rows(); ++row) {
+      out.row(row) = (rows.row(row) - center_ - center_rest_).cwiseQuotient(divisor_);
+    }
+  }
+
+ private:
+  RowVector<T> center_;
+  RowVector<T> center_rest_;  ///< The digits of the centre that T cannot hold.
+  RowVector<T> divisor_;
+};
+
+/// Gives each feature mean 0 and variance 1 on the training rows.
+///
+/// A feature that is constant there becomes 0 for every sample: the training rows say nothing about it.
+struct Standardize {
+  template <Real Scalar>
+  TransformModel<Scaling<Scalar>> learn(const TrainingSet<Scalar>& data) const {
+    const Moments moments = overall_moments(data, Spread::diagonal);
+    return {{moments.means, moments.variances.cwiseSqrt()}, data.features()};
+  }
+};
+
+}  // namespace discern

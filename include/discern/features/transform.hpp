@@ -1,0 +1,46 @@
+#pragma once
+
+#include <discern/core/concepts.hpp>
+#include <discern/core/input.hpp>
+#include <utility>
+
+namespace discern {
+
+/// What a pipeline step supplies: `transform_block(rows, out)` writes `outputs()` new features for each row, under the
+/// rules of a `Scorer`.
+template <class T>
+concept Transformer =
+    requires(const T& step, const Rows<typename T::Scalar>& rows, OutputRows<typename T::Scalar> out) {
+      { step.outputs() } -> std::convertible_to<Index>;
+      step.transform_block(rows, out);
+    };
+
+/// A fitted step as users see it: what its `learn` returns.
+template <Transformer T>
+class TransformModel : public T {
+ public:
+  using Scalar = typename T::Scalar;
+
+  TransformModel(T transformer, Index features) : T(std::move(transformer)), features_(features) {}
+
+  /// The features that it takes.
+  Index features() const { return features_; }
+
+  template <DenseMatrix Input>
+  Matrix<Scalar> transform(const Input& X) const {
+    return detail::map_queries<Scalar>(
+        detail::SamplesOf<Input>(X), features_, detail::cache_block_rows(features_ + this->outputs()), this->outputs(),
+        [&](const Rows<Scalar>& rows, OutputRows<Scalar> out) { checked_block(rows, out); });
+  }
+
+  /// `transform_block`, which throws if a result is not finite.
+  void checked_block(const Rows<Scalar>& rows, OutputRows<Scalar> out) const {
+    this->transform_block(rows, out);
+    detail::require(detail::all_finite(out.data(), out.size()), "a transformed feature overflows: scale the data down");
+  }
+
+ private:
+  Index features_;
+};
+
+}  // namespace discern
