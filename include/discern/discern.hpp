@@ -14,8 +14,15 @@
 #include <discern/decision/minimax.hpp>
 #include <discern/decision/neyman_pearson.hpp>
 #include <discern/decision/reject.hpp>
+#include <discern/evaluation/confusion.hpp>
+#include <discern/evaluation/cross_validate.hpp>
+#include <discern/evaluation/split.hpp>
 #include <discern/evaluation/vc_bound.hpp>
+#include <discern/features/pipeline.hpp>
 #include <discern/features/polynomial.hpp>
+#include <discern/features/standardize.hpp>
+#include <discern/indexes/auto.hpp>
+#include <discern/indexes/buckets.hpp>
 #include <discern/io/libsvm_data.hpp>
 #include <discern/io/libsvm_model.hpp>
 #include <discern/linear/hyperplane.hpp>
@@ -24,6 +31,9 @@
 #include <discern/linear/logistic.hpp>
 #include <discern/linear/perceptron.hpp>
 #include <discern/metrics/dtw.hpp>
+#include <discern/nearest/choose_k.hpp>
+#include <discern/nearest/knn.hpp>
+#include <discern/nearest/nearest_mean.hpp>
 #include <discern/neural/mlp.hpp>
 #include <discern/semisupervised/label_propagation.hpp>
 #include <discern/semisupervised/self_training.hpp>
