@@ -4,6 +4,9 @@
 #include <concepts>
 #include <discern/bayes/decision_theory.hpp>
 #include <discern/bayes/gaussian.hpp>
+#include <discern/bayes/mixture_likelihoods.hpp>
+#include <discern/bayes/multinomial.hpp>
+#include <discern/bayes/parzen.hpp>
 #include <discern/core/fit.hpp>
 #include <discern/simd/softmax.hpp>
 #include <span>
@@ -27,15 +30,6 @@ concept SingleDensity = requires(const D& density, const TrainingSet<Scalar>& da
 };
 
 namespace detail {
-
-/// A copy of the listed rows, without labels.
-template <Real T>
-TrainingSet<T> unlabelled_rows(const TrainingSet<T>& data, std::span<const Index> rows) {
-  TrainingSet<T> alone = data.subset(rows);
-  alone.y.clear();
-  alone.classes = 0;
-  return alone;
-}
 
 /// One fitted density for each class.
 template <Real T, class Fitted>

@@ -105,7 +105,7 @@ class GaussianEstimate {
         total.col(j) += shares(group) * (moments_.covariances[group].col(j) + offset(j) * offset.transpose());
       }
     }
-    const Eigen::RowVectorXd rounding = noise_ * typical_ + 1e-14 * total.diagonal().transpose();
+    const Eigen::RowVectorXd rounding = 8 * noise_ * typical_ + 1e-14 * total.diagonal().transpose();
     const RowMatrix<double> W = whitening_of(total, (typical_.array() > 0).select(rounding, 1.0));
     Eigen::RowVectorXd kept = floors_;
     for (Index j = 0; j < mean.size(); ++j) {

@@ -115,8 +115,7 @@ class ExpectationMaximization {
       const Scratch<T> log_sums(stride);
       const Scratch<T> weights(rows);
       densities.by_gaussian(batch.X, shares.output());
-      dispatch(
-          [&](auto target) { normalize_columns(target, shares.data(), components, rows, stride, log_sums.data()); });
+      softmax_columns(shares.output(), rows, log_sums.data());
       double log_likelihood = 0;
       for (Index row = 0; row < rows; ++row) {
         const double weight = batch.weight(row) * (1 / total_weight_);

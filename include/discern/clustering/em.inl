@@ -1,13 +1,5 @@
 // The inner loops of expectation-maximisation, on log densities with one sample in each lane.
 
-/// Turns each column of `values` into responsibilities, and writes the logarithm of its sum.
-template <Real T>
-void normalize_columns(Target /*target*/, T* values, Index components, Index rows, Index stride, T* log_sums) {
-  for (Index first = 0; first < rows; first += lanes<T>) {
-    store(log_sums + first, softmax_lanes<Softmax::plain>(values + first, components, stride));
-  }
-}
-
 /// Lists the rows whose share in a component is above `least`, and returns their number.
 template <Real T>
 Index list_members(Target /*target*/, Rows<T> rows, const T* shares, const T* weights, T least, int component,

@@ -29,9 +29,9 @@ constexpr Spread spread_of(Covariance form) {
   return form == Covariance::full ? Spread::full : Spread::pooled;
 }
 
-/// The relative error of a covariance matrix that was summed and factored from rows of T.
+/// The typical relative error of a covariance matrix that was summed and factored from rows of T.
 template <Real T>
-inline constexpr double covariance_noise = std::max(4.0 * epsilon<T>, 1e-12);
+inline constexpr double covariance_noise = std::max(epsilon<T> / 4.0, 1e-12);
 /// A conditional variance within this many times the noise is taken for rounding.
 inline constexpr double noise_margin = 32;
 

@@ -9,7 +9,7 @@
 /// Logits to probabilities, in place and on the calling thread.
 ///
 /// A row's bits do not depend on the other rows. A logit may be minus infinity; a row with no finite logit, or with
-/// NaN or plus infinity, becomes NaN. Kernels that hold one sample in each lane call `softmax_lanes`.
+/// NaN or plus infinity, becomes NaN.
 
 namespace discern::detail {
 enum class Softmax { plain, logarithm };
@@ -33,7 +33,16 @@ void softmax_rows(OutputRows<T> block) {
   softmax_rows(block, block.cols());
 }
 
-/// The same with the logarithms of the probabilities, which do not underflow.
+/// The same for a block with one sample in each of its first `samples` columns, which saves two transpositions.
+/// The block and `log_sums` are a whole number of panels wide.
+template <Real T>
+void softmax_columns(OutputRows<T> block, Index samples, T* log_sums) {
+  dispatch([&](auto target) {
+    softmax_lanes<Softmax::plain>(target, block.data(), block.rows(), samples, block.cols(), log_sums);
+  });
+}
+
+/// Like `softmax_rows`, with the logarithms of the probabilities, which do not underflow.
 template <Real T>
 void log_softmax_rows(OutputRows<T> block, Index columns, T* log_sums = nullptr) {
   dispatch([&](auto target) {

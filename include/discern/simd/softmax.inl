@@ -1,50 +1,63 @@
 // Softmax with one sample in each lane, so that few classes still fill the vectors.
 
-/// Normalises `count` vectors of logits that lie `stride` apart, and returns the logarithm of the sum of exponentials.
+/// Normalises the first `width` columns, rounded up to whole vectors, of `count` lines that lie `stride` apart.
+///
+/// Each stage runs over all columns before the next, so that the latencies of neighbouring vectors overlap.
 template <Softmax Form, Real T>
-DISCERN_INLINE Vec<T> softmax_lanes(T* logits, Index count, Index stride) {
-  T* const end = logits + count * stride;
-  Vec<T> largest = load(logits);
-  for (const T* place = logits; place != end; place += stride) {
-    largest = max(largest, load(place));
+void softmax_lanes(Target /*target*/, T* logits, Index count, Index width, Index stride, T* log_sums) {
+  const Index end = count * stride;
+  const Scratch<T> totals(round_up(width, lanes<T>));
+  for (Index first = 0; first < width; first += lanes<T>) {
+    Vec<T> largest = load(logits + first);
+    for (Index at = first + stride; at < end; at += stride) {
+      largest = max(largest, load(logits + at));
+    }
+    store(log_sums + first, largest);
   }
-  Vec<T> sum{};
-  for (T* place = logits; place != end; place += stride) {
-    const Vec<T> shifted = load(place) - largest;
-    const Vec<T> power = exp(shifted);
-    sum += power;
-    store(place, Form == Softmax::plain ? power : shifted);
+  for (Index first = 0; first < width; first += lanes<T>) {
+    const Vec<T> largest = load(log_sums + first);
+    Vec<T> sum{};
+    for (Index at = first; at < end; at += stride) {
+      const Vec<T> shifted = load(logits + at) - largest;
+      const Vec<T> power = exp(shifted);
+      sum += power;
+      store(logits + at, Form == Softmax::plain ? power : shifted);
+    }
+    store(&totals[first], sum);
   }
-  const Vec<T> log_sum = select(sum >= T{1}, log(sum), sum);  // Only NaN fails the comparison, and `log` would lose it.
-  const Vec<T> inverse = T{1} / sum;
-  for (T* place = logits; place != end; place += stride) {
-    store(place, Form == Softmax::plain ? load(place) * inverse : load(place) - log_sum);
+  for (Index first = 0; first < width; first += lanes<T>) {
+    const Vec<T> sum = load(&totals[first]);
+    const Vec<T> log_sum = select(sum >= T{1}, log(sum), sum);  // Only NaN fails the test, and `log` would lose it.
+    store(log_sums + first, load(log_sums + first) + log_sum);
+    store(&totals[first], Form == Softmax::plain ? T{1} / sum : log_sum);
   }
-  return largest + log_sum;
+  for (Index first = 0; first < width; first += lanes<T>) {
+    const Vec<T> total = load(&totals[first]);
+    for (Index at = first; at < end; at += stride) {
+      store(logits + at, Form == Softmax::plain ? load(logits + at) * total : load(logits + at) - total);
+    }
+  }
 }
 
 template <Softmax Form, Real T>
-void softmax_block(Target /*target*/, T* data, Index rows, Index columns, Index row_stride, T* log_sums) {
-  const Scratch<T> scratch(columns * panel_width);
-  T* const panel = scratch.data();
-  for (Index first = 0; first < rows; first += panel_width) {
-    const Index count = std::min(panel_width, rows - first);
+void softmax_block(Target target, T* data, Index rows, Index columns, Index row_stride, T* log_sums) {
+  constexpr Index chunk = 3 * panel_width;
+  const Scratch<T> scratch(columns * chunk);
+  T* const lines = scratch.data();
+  for (Index first = 0; first < rows; first += chunk) {
+    const Index count = std::min(chunk, rows - first);
     T* const corner = data + first * row_stride;
-    if (count < panel_width) {
-      std::fill_n(panel, columns * panel_width, T{0});
-    }
-    for (Index row = 0; row < count; ++row) {
-      for (Index column = 0; column < columns; ++column) {
-        panel[column * panel_width + row] = corner[row * row_stride + column];
+    for (Index column = 0; column < columns; ++column) {
+      store(lines + column * chunk + (count - 1) / lanes<T> * lanes<T>, Vec<T>{});  // The spare lanes.
+      for (Index row = 0; row < count; ++row) {
+        lines[column * chunk + row] = corner[row * row_stride + column];
       }
     }
-    T sums[panel_width];
-    for (Index lane = 0; lane < count; lane += lanes<T>) {
-      store(sums + lane, softmax_lanes<Form>(panel + lane, columns, panel_width));
-    }
-    for (Index row = 0; row < count; ++row) {
-      for (Index column = 0; column < columns; ++column) {
-        corner[row * row_stride + column] = panel[column * panel_width + row];
+    T sums[chunk];
+    softmax_lanes<Form>(target, lines, columns, count, chunk, sums);
+    for (Index column = 0; column < columns; ++column) {
+      for (Index row = 0; row < count; ++row) {
+        corner[row * row_stride + column] = lines[column * chunk + row];
       }
     }
     if (log_sums != nullptr) {

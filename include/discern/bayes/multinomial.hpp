@@ -1,0 +1,120 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <discern/core/sparse.hpp>
+#include <discern/core/training_set.hpp>
+#include <discern/simd/tile.hpp>
+#include <span>
+#include <vector>
+
+#define DISCERN_KERNELS "discern/bayes/multinomial.inl"
+#include <discern/simd/for_each_target.hpp>
+
+namespace discern {
+namespace detail {
+
+template <Real T>
+void check_counts(const T* values, Index size) {
+  const T least = size == 0 ? 0 : Row<T>(values, size).minCoeff();
+  require(least >= 0, "Multinomial: a feature is ", least, ", but counts must not be negative");
+}
+
+/// Each class's weighted total of each feature, with one row for each class.
+template <Real T>
+RowMatrix<double> class_counts(const TrainingSet<T>& data) {
+  const RowMatrix<double> zero = RowMatrix<double>::Zero(data.classes, data.features());
+  const auto add = [](RowMatrix<double>& counts, const Batch<T>& batch) {
+    check_counts(batch.X.data(), batch.X.size());
+    for (Index row = 0; row < batch.X.rows(); ++row) {
+      counts.row(batch.y[row]) += batch.weight(row) * batch.X.row(row).template cast<double>();
+    }
+  };
+  return sum_over_rows(data, zero, add, std::max<Index>(1024, 32 * data.classes));
+}
+
+template <Real T>
+RowMatrix<double> class_counts(const SparseTrainingSet<T>& data) {
+  check_counts(data.X.all().values().data(), data.X.all().entries());
+  RowMatrix<double> counts = RowMatrix<double>::Zero(data.classes, data.features());
+  for (Index row = 0; row < data.rows(); ++row) {
+    const auto [columns, values, size] = data.X.row(row);
+    const double weight = data.weight(row);
+    double* totals = &counts(data.y[row], 0);
+    for (Index i = 0; i < size; ++i) {
+      totals[columns[i]] += weight * values[i];
+    }
+  }
+  return counts;
+}
+
+template <Real T>
+class MultinomialLikelihoods {
+ public:
+  using Scalar = T;
+
+  MultinomialLikelihoods(const RowMatrix<double>& counts, double smoothing)
+      : classes_(counts.rows()), table_(counts.size() + panel_width) {
+    const Eigen::VectorXd totals = counts.rowwise().sum().array() + smoothing * static_cast<double>(counts.cols());
+    require(totals.allFinite(), "Multinomial: the sum of the counts overflows: scale them down");
+    const auto log_share = [&](Index label, double count) { return std::log((count + smoothing) / totals(label)); };
+    Eigen::VectorXd unseen(classes_);  // Most counts of sparse data are 0, so this saves most logarithms.
+    for (Index label = 0; label < classes_; ++label) {
+      unseen(label) = log_share(label, 0);
+    }
+    parallel_blocks(counts.cols(), 4096, [&](Index first, Index count) {
+      Eigen::VectorXd line(classes_);
+      for (Index j = first; j < first + count; ++j) {
+        for (Index label = 0; label < classes_; ++label) {
+          line(label) = counts(label, j) > 0 ? log_share(label, counts(label, j)) : unseen(label);
+        }
+        // What all classes share would only cost digits.
+        Vector<T>::Map(&table_[j * classes_], classes_) = (line.array() - line.maxCoeff()).template cast<T>();
+      }
+    });
+  }
+
+  void log_likelihood_block(Rows<T> rows, OutputRows<T> out) const {
+    check_counts(rows.data(), rows.size());
+    const Index panels = divide_up(classes_, panel_width);
+    const ScratchRows<T> sums(rows.rows(), panels * panel_width);
+    fill_tiles(Dot{}, row_operand(rows), {table_.data(), panels, rows.cols(), panel_width, classes_},
+               {sums.data(), panels * panel_width});
+    out = sums.input().leftCols(classes_);
+  }
+
+  void log_likelihood_block(const SparseRows<T>& rows, OutputRows<T> out) const {
+    check_counts(rows.values().data(), rows.entries());
+    const ScratchRows<T> sums(rows.rows(), round_up(classes_, panel_width));
+    dispatch([&](auto target) {
+      for (Index row = 0; row < rows.rows(); ++row) {
+        sum_table_lines(target, rows.row(row), table_.data(), classes_, sums.row(row));
+      }
+    });
+    out = sums.input().leftCols(classes_);
+  }
+
+ private:
+  Index classes_;
+  /// For each feature, its log probability in each class. Spare lanes read into the next line, or the final padding.
+  std::vector<T> table_;
+};
+
+}  // namespace detail
+
+/// A class density for `Bayes`: features are counts, such as of words, and each class has a probability for each.
+///
+/// It takes dense or sparse rows. Time grows with the stored entries, and memory with features x classes.
+struct Multinomial {
+  double smoothing = 1;  ///< Added to every count of every class, so that an unseen feature rules no class out.
+
+  template <Real T, class Kind>
+    requires requires(const TrainingSet<T, Kind>& data) { detail::class_counts(data); }
+  detail::MultinomialLikelihoods<T> learn_classes(const TrainingSet<T, Kind>& data) const {
+    detail::require(smoothing > 0 && std::isfinite(smoothing), "Multinomial: smoothing = ", smoothing,
+                    ", but it must be positive and finite");
+    return {detail::class_counts(data), smoothing};
+  }
+};
+
+}  // namespace discern

@@ -1,0 +1,128 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <discern/bayes/gaussian_estimate.hpp>
+#include <discern/core/training_set.hpp>
+#include <discern/simd/moments.hpp>
+#include <discern/simd/tile.hpp>
+#include <limits>
+#include <optional>
+#include <utility>
+#include <vector>
+
+namespace discern::detail {
+
+template <Real T>
+struct WindowSum {
+  T largest = -infinity<T>;
+  double scaled = 0;
+};
+
+}  // namespace discern::detail
+
+#define DISCERN_KERNELS "discern/bayes/parzen.inl"
+#include <discern/simd/for_each_target.hpp>
+
+namespace discern {
+namespace detail {
+
+template <Real T>
+class ParzenLikelihoods {
+ public:
+  using Scalar = T;
+
+  ParzenLikelihoods(const TrainingSet<T>& data, const Moments& moments, Eigen::RowVectorXd bandwidths)
+      : bandwidths_(std::move(bandwidths)),
+        origin_(moments.means.colwise().mean().template cast<T>()),
+        scales_(inverse_roots(2 * bandwidths_.cwiseAbs2()).template cast<T>()),
+        classes_(data.classes) {
+    const std::vector<std::vector<Index>> members = data.rows_by_class();
+    parallel_for(data.classes, [&](Index label) {
+      auto& [centers, log_weights] = classes_[label];
+      centers = Panels<T>(std::ssize(members[label]), data.features());
+      log_weights.assign(centers.padded_points(), -infinity<T>);
+      RowVector<T> x(data.features());
+      for (Index i = 0; i < centers.points(); ++i) {
+        data.X.copy_rows(members[label][i], 1, x.data());
+        x = (x - origin_).cwiseProduct(scales_);
+        require(all_finite(x.data(), x.size()), "Parzen: the bandwidth is too small for the spread of the data");
+        centers.set(i, x.data());
+        log_weights[i] = static_cast<T>(std::log(data.weight(members[label][i]) / moments.weights(label)));
+      }
+    });
+  }
+
+  /// The window's deviation in each feature. It is 0 for a feature that is ignored, because it is constant.
+  const Eigen::RowVectorXd& bandwidths() const { return bandwidths_; }
+
+  Index block_rows() const { return 48; }
+  void log_likelihood_block(Rows<T> rows, OutputRows<T> out) const {
+    const ScratchRows<T> queries(rows.rows(), rows.cols());
+    queries.output() = (rows.rowwise() - origin_).array().rowwise() * scales_.array();
+    const Scratch<WindowSum<T>> sums(rows.rows());
+    for (Index label = 0; label < out.cols(); ++label) {
+      std::ranges::fill(sums.span(), WindowSum<T>{});
+      add_class(classes_[label], queries.input(), sums.data());
+      for (Index row = 0; row < rows.rows(); ++row) {
+        out(row, label) = sums[row].largest + static_cast<T>(std::log(sums[row].scaled));
+      }
+    }
+  }
+
+ private:
+  /// A class's rows, in units that make a window exp(-squared distance).
+  struct Windows {
+    Panels<T> centers;
+    std::vector<T> log_weights;
+  };
+
+  static void add_class(const Windows& windows, Rows<T> queries, WindowSum<T>* sums) {
+    constexpr Index chunk_panels = 8;
+    const ScratchRows<T> squared(queries.rows(), chunk_panels * panel_width);
+    dispatch([&](auto target) {
+      for (Index first = 0; first < windows.centers.panels(); first += chunk_panels) {
+        const Index panels = std::min(chunk_panels, windows.centers.panels() - first);
+        fill_tiles(target, SquaredDifference{}, row_operand(queries), windows.centers.operand().slice(first, panels),
+                   TileOutput<T>{squared.data(), chunk_panels * panel_width});
+        for (Index row = 0; row < queries.rows(); ++row) {
+          add_windows(target, squared.row(row), &windows.log_weights[first * panel_width], panels * panel_width,
+                      sums[row]);
+        }
+      }
+    });
+  }
+
+  Eigen::RowVectorXd bandwidths_;
+  RowVector<T> origin_;
+  RowVector<T> scales_;
+  std::vector<Windows> classes_;
+};
+
+}  // namespace detail
+
+/// A class density for `Bayes`: the mean of Gaussian windows around the class's rows. It assumes no shape, keeps all
+/// rows, and takes O(n d) for a prediction.
+struct Parzen {
+  /// The window's standard deviation, in the data's units. By default each feature has its own, by Silverman's rule
+  /// from its deviation within the classes.
+  std::optional<double> bandwidth{};
+
+  template <Real T>
+  detail::ParzenLikelihoods<T> learn_classes(const TrainingSet<T>& data) const {
+    const double width = bandwidth.value_or(1);
+    detail::require(width > 0 && std::isfinite(width * width) && width * width > 0, "Parzen: bandwidth = ", width,
+                    ", but it and its square must be positive and finite");
+    const Moments moments = class_moments(data, Spread::diagonal);
+    const double rows = detail::class_support(data).sum();
+    const Eigen::RowVectorXd variances = detail::typical_variances(moments, 1 / rows);
+    if (bandwidth) {
+      return {data, moments, width * variances.cwiseSign()};
+    }
+    const double features = variances.cwiseSign().sum();
+    const double silverman = std::pow(4 / (features + 2) / (rows / data.classes), 1 / (features + 4));
+    return {data, moments, silverman * variances.cwiseSqrt()};
+  }
+};
+
+}  // namespace discern
