@@ -45,7 +45,7 @@ TEST_CASE("every ordinary way of saving a CSV table gives the same data") {
                                          "x, cm;y, cm;c\n1.5;-2;a\n3;4'000;b b\n",                       //
                                          "x\ty\tc\n1,5\t−2\ta\n3\t4 000\tb b\n",                         //
                                          "x|y|c\n1.5|-2|a\n+3|4000|b b\n",                               //
-                                         "x  y  c\n 1.5 \t-2 a \n3   4000 \"b b\"\n",                    //
+                                         "x  y  c\n 1.5   -2 a \n3   4000 \"b b\"\n",                    //
                                          "\"x\",\"y\",\"c\"\n\"1,5\",\"-2\",\"a\"\n3,4000, \"b b\" \n",  //
                                          "x , y , c\n 1.5 , -2 , a\xC2\xA0\n3,\"4,000.0\",b b \n",       //
                                          "sep=;\nx;y;c\n1,5;-2;a\n3;4000;b b\n",                         //
@@ -55,6 +55,13 @@ TEST_CASE("every ordinary way of saving a CSV table gives the same data") {
                                          ",,,\n,x,y,c\n,1.5,-2,a\n,3,4000,b b\n");
   CAPTURE(text);
   CHECK(holds(read(text), RowMatrix<double>{{1.5, -2}, {3, 4000}}, {"a", "b b"}));
+}
+
+TEST_CASE("commas and spaces inside CSV cells are not taken for the separator") {
+  CHECK(holds(read("x,c\n12,5 stars\n"), RowMatrix<double>{{12.0}}, {"5 stars"}));
+  CHECK(holds(read("1,234,567\ta\n"), RowMatrix<double>{{1234567.0}}, {"a"}));
+  CHECK(holds(read("1 \t2 a\n", {.separator = ' '}), RowMatrix<double>{{1, 2}}, {"a"}));
+  CHECK(holds(read("c;who;x;note\na;Al;1,5;\n", {.label = 0, .ignore = {1, 3}}), RowMatrix<double>{{1.5}}, {"a"}));
 }
 
 TEST_CASE("CSV labels keep their script, quotes, separators and line breaks") {

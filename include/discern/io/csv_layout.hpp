@@ -80,24 +80,21 @@ inline std::size_t usual_width(std::span<const CsvRecord> records) {
 
 inline bool holds_number(const CsvCell& cell) { return is_cell_number(cell.text); }
 
-/// The separator that makes the most rows of numbers and one label. Failing that, the one that makes a table at all.
+/// The separator that leaves the most text in cells that are numbers, and among equals the one that splits the
+/// most lines. So "1,5;a" is split at the semicolon.
 inline char guess_separator(std::string_view lines) {
   char best = ',';
-  std::pair<int, int> best_score{0, 0};
-  // On a tie the earlier one wins, since the later ones also occur inside cells: "1,5;a".
+  std::pair<std::size_t, int> best_score{0, 0};
   for (const char separator : {'\t', ';', '|', ',', ' '}) {
     if (lines.find(separator) == std::string_view::npos) continue;
-    const std::vector<CsvRecord> records = sample_records(lines, separator);
-    const std::size_t width = usual_width(records);
-    if (width < 2) continue;
-    std::pair<int, int> score{0, 0};
-    for (const CsvRecord& record : records) {
-      if (record.cells.size() != width) continue;
-      score.first += std::cmp_greater_equal(std::ranges::count_if(record.cells, holds_number) + 1, width) ? 1 : 0;
-      score.second += 1;
+    std::pair<std::size_t, int> score{0, 0};
+    for (const CsvRecord& record : sample_records(lines, separator)) {
+      if (record.cells.size() < 2) continue;
+      for (const CsvCell& cell : record.cells) score.first += holds_number(cell) ? cell.text.size() : 0;
+      ++score.second;
     }
-    // Any prose has spaces, so they count only if they make rows of numbers.
-    if (separator == ' ' && score.first <= best_score.first) continue;
+    // Labels hold spaces, as in "12,5 stars", so spaces separate only where nothing else gives a number.
+    if (separator == ' ' && (best_score.first > 0 || score.first == 0)) continue;
     if (score > best_score) {
       best_score = score;
       best = separator;
