@@ -1,12 +1,20 @@
 if(DISCERN_BUILD_TOOL)
   find_package(CLI11 REQUIRED)
   find_package(nlohmann_json REQUIRED)
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS cli/*.cpp)
+
+  # The methods are compiled apart from the commands, so that CLI11 and the JSON library are compiled once.
+  file(GLOB methods CONFIGURE_DEPENDS cli/*_methods.cpp)
+  add_library(discern_tool_methods OBJECT ${methods})
+  target_link_libraries(discern_tool_methods PUBLIC discern::discern)
+  discern_unity_build(discern_tool_methods 2)
+
+  file(GLOB sources CONFIGURE_DEPENDS cli/*.cpp)
+  list(REMOVE_ITEM sources ${methods})
   add_executable(discern_tool ${sources})
   set_target_properties(discern_tool PROPERTIES OUTPUT_NAME discern)
   target_compile_definitions(discern_tool PRIVATE DISCERN_TOOL_VERSION="${PROJECT_VERSION}")
-  target_link_libraries(discern_tool PRIVATE discern::discern CLI11::CLI11 nlohmann_json::nlohmann_json)
-  discern_unity_build(discern_tool 2)
+  target_link_libraries(discern_tool PRIVATE discern_tool_methods CLI11::CLI11 nlohmann_json::nlohmann_json)
+  discern_unity_build(discern_tool 1)
   install(TARGETS discern_tool OPTIONAL)
 endif()
 
