@@ -22,6 +22,8 @@ class ActiveKernel {
 
   ActiveKernel(const Gram& gram, const Monitor& monitor) : gram_(&gram), monitor_(&monitor) {}
 
+  double cost() const { return gram_->cost(); }
+
   /// Turns to these training rows. From here on, a position is one in this list.
   void activate(std::span<const Index> rows, std::size_t cache_bytes) {
     rows_.assign(rows.begin(), rows.end());

@@ -1,31 +1,13 @@
 #pragma once
 
-#include <algorithm>
-#include <atomic>
 #include <discern/core/labels.hpp>
 #include <discern/core/matrix.hpp>
 #include <discern/simd/panels.hpp>
 #include <span>
+#include <utility>
 #include <vector>
 
 namespace discern::detail {
-
-#ifdef SVM_TUNE
-inline double tune(const char* name, double fallback) {
-  const char* v = std::getenv(name);
-  return v ? std::atof(v) : fallback;
-}
-#define TUNE(name, v)                      \
-  ([] {                                    \
-    static const double x = tune(name, v); \
-    return x;                              \
-  }())
-inline std::atomic<long> n_outer, n_rows, n_recon, n_shrinks;
-#define COUNT(x) x
-#else
-#define TUNE(name, v) (v)
-#define COUNT(x)
-#endif
 
 /// The variables of an SVM's dual problem, written with b = y alpha so that the labels appear only in the bounds:
 ///
@@ -64,12 +46,12 @@ struct DualVariables {
     return part;
   }
 
-  /// Takes over the values and gradients of a `subset` at the same positions.
-  void update(std::span<const Index> positions, const DualVariables& part) {
-    for (Index i = 0; i < part.size(); ++i) {
-      value[positions[i]] = part.value[i];
-      gradient[positions[i]] = part.gradient[i];
+  Index count_free() const {
+    Index count = 0;
+    for (Index i = 0; i < size(); ++i) {
+      count += static_cast<Index>(can_rise(i)) & static_cast<Index>(can_fall(i));  // No branch to mispredict.
     }
+    return count;
   }
 
   /// y'b, the sum of the alphas.
@@ -92,6 +74,8 @@ struct Violation {
 
   double gap() const { return highest - lowest; }
   double middle() const { return (highest + lowest) / 2; }
+  /// Whether a variable with this gradient is at a bound, and forms a violating pair with no other.
+  bool settles(double gradient) const { return std::max(lowest - gradient, gradient - highest) > 0; }
 };
 
 }  // namespace discern::detail

@@ -8,6 +8,7 @@
 #include <discern/svm/kernel_values.hpp>
 #include <discern/svm/kernels.hpp>
 #include <discern/svm/row_store.hpp>
+#include <numbers>
 #include <span>
 #include <vector>
 

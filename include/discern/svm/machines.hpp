@@ -1,8 +1,10 @@
 #pragma once
 
+#include <algorithm>
 #include <discern/core/matrix.hpp>
 #include <discern/core/progress.hpp>
 #include <discern/svm/row_store.hpp>
+#include <utility>
 #include <vector>
 
 namespace discern::detail {

@@ -85,6 +85,7 @@ class SvmScorer {
     return {decider_.normals().row(0).transpose().template cast<T>(), static_cast<T>(bias())};
   }
 
+  // What the library's own code calls.
   const detail::Machines<T>& machines() const { return machines_; }
   Index block_rows() const { return detail::decision_block_rows(pairs()); }
 

@@ -9,7 +9,7 @@
 #include <discern/core/progress.hpp>
 #include <discern/svm/machines.hpp>
 #include <discern/svm/solver.hpp>
-#include <numeric>
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -25,8 +25,8 @@ struct SvmProblem {
   bool shrinking;
   Monitor monitor;
 
-  Index rows_of(ClassPair pair) const { return std::ssize(members[pair.low]) + std::ssize(members[pair.high]); }
   bool has_hard_margin() const { return std::isinf(bounds[0]); }
+  const char* better_c() const { return has_hard_margin() ? "a finite C" : "a smaller C"; }
 };
 
 struct PairSolution {
@@ -83,62 +83,79 @@ inline PairSolution solution_of(const DualVariables& dual) {
   return solution;
 }
 
-/// Whether pairs should each get a thread, rather than all threads work on one pair at a time. That needs enough
-/// pairs for an even load, and room for their caches.
-inline bool suits_a_thread_for_each_pair(const SvmProblem& problem, const std::vector<double>& sizes) {
-  const auto threads = static_cast<double>(thread_count());
-  const double largest = std::ranges::max(sizes);
-  const bool even = largest * threads <= TUNE("EVEN", 1.3) * std::accumulate(sizes.begin(), sizes.end(), 0.0);
-  return even && (largest * threads <= static_cast<double>(problem.cache_bytes) || problem.cache_bytes == 0);
+/// How many pairs to solve side by side: one, with all threads inside it, or as many as there are threads. `sizes`
+/// are the pairs' rows, largest first.
+inline Index count_pair_workers(const std::vector<Index>& sizes, double cost, std::size_t cache_bytes) {
+  constexpr double rows_for_a_thread = 2048;
+  constexpr double efficiency = 0.8;
+  const Index workers = std::min(thread_count(), std::ssize(sizes));
+  double alone = 0;
+  double with_threads = 0;
+  for (const Index size : sizes) {
+    const auto rows = static_cast<double>(size);
+    const double threads = std::min(rows / rows_for_a_thread, static_cast<double>(thread_count()));
+    alone += rows * rows;
+    with_threads += rows * rows / std::max(1.0, efficiency * threads);
+  }
+  // A byte for each entry of the matrix holds the rows of most problems' support vectors.
+  const double largest = std::pow(static_cast<double>(sizes[0]), 2);
+  const bool starved = sizes[0] > rows_for_a_thread && is_worth_caching(cost, sizes[0]) &&
+                       largest * static_cast<double>(workers) > static_cast<double>(cache_bytes);
+  return starved || with_threads < std::max(largest, alone / static_cast<double>(workers)) ? 1 : workers;
 }
 
-/// Trains a machine for each of `class_pairs`.
+/// Solves one pair. `options` is complete but for the limit of iterations.
+template <class Gram>
+PairSolution solve_pair(ActiveKernel<Gram>& kernel, const SvmProblem& problem, ClassPair pair, DualOptions options,
+                        FunctionRef<void(Index)> on_round) {
+  DualVariables dual = start_of(problem, pair);
+  options.max_iterations = problem.max_iterations.value_or(std::max<Index>(100'000'000, 1000 * dual.size()));
+  DualSolver<Gram> solver(kernel, options, on_round);
+  const bool converged = solver.solve(dual);
+  PairSolution solution = solution_of(dual);
+  solution.report.iterations = solver.iterations();
+  solution.report.converged = converged;
+  require(converged || problem.max_iterations, "Svm: no optimum after ", solver.iterations(),
+          " iterations. Scale the data, choose ", problem.better_c(),
+          ", or set max_iterations to accept what is reached");
+  return solution;
+}
+
+/// Trains a machine for each of `class_pairs`, the largest first.
 template <class Gram>
 std::vector<PairSolution> solve_pairs(const Gram& gram, const SvmProblem& problem) {
-  const std::vector<ClassPair> pairs = class_pairs(static_cast<int>(problem.members.size()));
-  std::vector<double> sizes;
-  for (const ClassPair pair : pairs) {
-    sizes.push_back(std::pow(static_cast<double>(problem.rows_of(pair)), 2));
-  }
-  std::vector<Index> order(pairs.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::sort(order, [&](Index a, Index b) { return std::pair(sizes[b], a) < std::pair(sizes[a], b); });
+  const auto classes = static_cast<int>(problem.members.size());
+  std::vector<ClassPair> pairs = class_pairs(classes);
+  const auto rows_of = [&](ClassPair pair) {
+    return std::ssize(problem.members[pair.low]) + std::ssize(problem.members[pair.high]);
+  };
+  std::ranges::sort(pairs, std::greater{}, rows_of);
+  std::vector<Index> sizes(pairs.size());
+  std::ranges::transform(pairs, sizes.begin(), rows_of);
+  const Index workers = count_pair_workers(sizes, gram.cost(), problem.cache_bytes);
 
-  const Index workers = suits_a_thread_for_each_pair(problem, sizes) ? std::min(thread_count(), std::ssize(pairs)) : 1;
-  const double resolvable = std::min(1 / double{epsilon<typename Gram::Scalar>}, 1e12);
-  DualOptions options{problem.tolerance,
-                      0,
-                      problem.shrinking,
-                      problem.cache_bytes,
-                      problem.cache_bytes / workers,
-                      resolvable / typical_diagonal(gram, std::ssize(problem.bounds))};
-  options.largest_total = problem.has_hard_margin() ? options.largest_total : infinity<double>;
+  const double resolvable =
+      std::min(1 / double{epsilon<typename Gram::Scalar>}, 1e11) / typical_diagonal(gram, std::ssize(problem.bounds));
+  const DualOptions options{.tolerance = problem.tolerance,
+                            .max_iterations = 0,
+                            .shrinking = problem.shrinking,
+                            .cache_bytes = problem.cache_bytes,
+                            .own_cache_bytes = problem.cache_bytes / workers,
+                            .largest_total = problem.has_hard_margin() ? resolvable : infinity<double>};
 
   std::vector<PairSolution> solutions(pairs.size());
   std::atomic<Index> started = 0;
   std::atomic<Index> finished = 0;
-  const auto report_progress = [&](Index iterations) {
-    problem.monitor.update(pairs.size() == 1 ? Progress{"iterations", iterations}
-                                             : Progress{"class pairs", finished, std::ssize(pairs)});
-  };
-  const auto solve = [&](ActiveKernel<Gram>& kernel, Index pair) {
-    DualVariables dual = start_of(problem, pairs[pair]);
-    DualOptions own = options;
-    own.max_iterations = problem.max_iterations.value_or(std::max<Index>(100'000'000, 1000 * dual.size()));
-    DualSolver<Gram> solver(kernel, gram.cost(), own, report_progress);
-    const bool converged = solver.solve(dual);
-    solutions[pair] = solution_of(dual);
-    solutions[pair].report.iterations = solver.iterations();
-    solutions[pair].report.converged = converged;
-    require(converged || problem.max_iterations, "Svm: no optimum after ", solver.iterations(),
-            " iterations. Scale the data, choose a ", problem.has_hard_margin() ? "finite" : "smaller",
-            " C, or set max_iterations to accept what is reached");
+  const auto on_round = [&](Index iterations) {
+    problem.monitor.update(classes == 2 ? Progress{"iterations", iterations}
+                                        : Progress{"class pairs", finished, std::ssize(pairs)});
   };
   parallel_for(workers, [&](Index /*worker*/) {
     ActiveKernel<Gram> kernel(gram, problem.monitor);  // Its memory serves all of this worker's pairs.
     try {
       for (Index i = started++; i < std::ssize(pairs); i = started++, ++finished) {
-        solve(kernel, order[i]);
+        solutions[pair_number(classes, pairs[i].low, pairs[i].high)] =
+            solve_pair(kernel, problem, pairs[i], options, on_round);
       }
     } catch (...) {
       started = std::ssize(pairs);

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <discern/core/memory.hpp>
 #include <span>
+#include <utility>
 #include <vector>
 
 namespace discern::detail {

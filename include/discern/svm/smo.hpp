@@ -13,7 +13,7 @@
 
 namespace discern::detail {
 
-inline constexpr int largest_working_set = 512;
+inline constexpr int largest_working_set = 256;
 
 template <Real T>
 struct SmoPartner {

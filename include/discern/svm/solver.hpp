@@ -9,6 +9,8 @@
 #include <discern/svm/dual.hpp>
 #include <discern/svm/smo.hpp>
 #include <discern/svm/working_set.hpp>
+#include <span>
+#include <utility>
 #include <vector>
 
 namespace discern::detail {
@@ -17,9 +19,42 @@ struct DualOptions {
   double tolerance;
   Index max_iterations;
   bool shrinking;
-  std::size_t cache_bytes;  ///< For all solvers together. It guides the solver's path, which no thread count may.
-  std::size_t own_cache_bytes;
-  double largest_total;  ///< A hard margin whose alphas sum to more than this does not exist.
+  std::size_t cache_bytes;      ///< For all solvers together. Only this may guide the path: it ignores the threads.
+  std::size_t own_cache_bytes;  ///< This solver's share.
+  double largest_total;         ///< Alphas that sum to more show that there is no hard margin. Infinite for a soft one.
+};
+
+/// Reading a kernel row back beats computing it again if its values are dear, or it is short enough to stay close.
+constexpr bool is_worth_caching(double cost, Index rows) { return cost >= 48 || rows <= 4096; }
+
+/// Times the start of shrinking. That costs one more kernel row for each free variable, to catch up on the settled
+/// ones, so it is due when as much has been spent on work that it would have cut: rows that had been computed before.
+class ShrinkingClock {
+ public:
+  /// `cost` is that of a kernel value, as in `KernelSpace`, and `cached_rows` how many rows the cache is sure to hold.
+  ShrinkingClock(Index size, double cost, Index cached_rows) : seen_(size), cost_(cost), room_(cached_rows) {}
+
+  void count_round(std::span<const Index> changed) {
+    constexpr double cost_of_scans = 100;
+    constexpr double cost_of_reading = 8;
+    spent_ += cost_of_scans;
+    for (const Index position : changed) {
+      if (seen_[position]) {
+        spent_ += room_ > 0 ? cost_of_reading : cost_;
+      } else {
+        seen_[position] = true;
+        --room_;
+      }
+    }
+  }
+
+  bool is_due(Index free_variables) const { return spent_ >= cost_ * static_cast<double>(free_variables); }
+
+ private:
+  std::vector<bool> seen_;
+  double cost_;
+  Index room_;
+  double spent_ = 0;
 };
 
 /// Solves the dual problem of `DualVariables` by decomposition.
@@ -33,8 +68,8 @@ class DualSolver {
   using T = typename Gram::Scalar;
 
   /// `on_round(iterations)` is called after each round.
-  DualSolver(ActiveKernel<Gram>& kernel, double cost, const DualOptions& options, FunctionRef<void(Index)> on_round)
-      : kernel_(kernel), cost_(cost), options_(options), on_round_(on_round) {}
+  DualSolver(ActiveKernel<Gram>& kernel, const DualOptions& options, FunctionRef<void(Index)> on_round)
+      : kernel_(kernel), options_(options), on_round_(on_round) {}
 
   Index iterations() const { return iterations_; }
 
@@ -54,110 +89,90 @@ class DualSolver {
   }
 
  private:
+  /// The variables whose values differ between a problem and a subset of it.
+  struct Changes {
+    std::vector<Index> positions;
+    std::vector<T> falls;
+  };
+
+  static Index working_set_size(const DualVariables& dual) {
+    return dual.size() <= 4096 ? largest_working_set / 2 : largest_working_set;
+  }
+
   /// Works on all of `dual` until it is solved, or shrinking would pay.
-  ///
-  /// Shrinking costs one more kernel row for each free variable, to catch up on the settled ones. So it starts when
-  /// as much has been spent on rows that had been computed before.
   void run_rounds(DualVariables& dual) {
-    const bool caching = cost_ >= TUNE("CACHECOST", 48);
+    const bool caching = is_worth_caching(kernel_.cost(), dual.size());
     kernel_.activate(dual.rows, caching ? options_.own_cache_bytes : 0);
-    const double room = caching ? static_cast<double>(options_.cache_bytes / sizeof(T) / dual.size()) / 2 : 0;
-    std::vector<bool> seen(dual.size());
-    double distinct = 0;
-    double repeated = 0;
-    WorkingSet working_set;
+    const auto cached_rows = static_cast<Index>(options_.cache_bytes / sizeof(T) / dual.size() / 2);
+    ShrinkingClock clock(dual.size(), kernel_.cost(), caching ? cached_rows : 0);
+    WorkingSet set;
     for (Violation violation = find_violation(dual); violation.gap() > options_.tolerance && !stuck_;) {
-      working_set = choose_working_set(dual, violation, working_set, working_set_size(dual));
-      for (const Index position : improve(dual, working_set, violation)) {
-        repeated += !seen[position] ? 0 : distinct < room ? TUNE("READ", 8) / cost_ : 1;
-        distinct += seen[position] ? 0 : 1;
-        seen[position] = true;
-      }
-      repeated += TUNE("SCAN", 100) / cost_;
+      set = choose_working_set(dual, violation, set, working_set_size(dual));
+      clock.count_round(improve(dual, set.positions, violation));
       stretch_hard_margin(dual);
       on_round_(iterations_);
       violation = find_violation(dual);
-      if (options_.shrinking && repeated >= TUNE("RENT", 1) * count_free(dual) && is_worth_shrinking(dual, violation)) {
+      if (clock.is_due(dual.count_free()) && is_worth_shrinking(dual, violation)) {
         return;
       }
     }
   }
 
-  Index working_set_size(const DualVariables& dual) const {
-    return dual.size() < TUNE("BIG", 8000) ? TUNE("Q1", 128) : TUNE("Q2", 256);
-  }
-
-  /// One round. Returns the positions whose values changed.
-  std::vector<Index> improve(DualVariables& dual, const WorkingSet& chosen, const Violation& violation) {
-    const std::vector<Index>& working_set = chosen.positions;
-    DualVariables set = dual.subset(working_set);
+  /// One round, which stops well short of the set's optimum: the other variables will move that. Returns the
+  /// positions whose values changed.
+  std::vector<Index> improve(DualVariables& dual, std::span<const Index> positions, const Violation& violation) {
+    DualVariables set = dual.subset(positions);
     const Scratch<T> matrix(set.size() * std::ssize(set.value));
-    kernel_.fill_block(working_set, matrix.data());
-    const double goal = std::max(options_.tolerance * TUNE("FINAL", 0.5), violation.gap() * TUNE("INNER", 0.2));
-    const Index limit = std::min<Index>(TUNE("LIMIT", 20) * largest_working_set, options_.max_iterations - iterations_);
+    kernel_.fill_block(positions, matrix.data());
+    const double goal = std::max(options_.tolerance / 2, violation.gap() / 5);
+    const Index limit = std::min<Index>(10'000, options_.max_iterations - iterations_);
     iterations_ += optimize_working_set(set, matrix.data(), violation, goal, limit);
 
-    const auto [changed, falls] = changes(dual, working_set, set);
-    dual.update(working_set, set);
-    kernel_.add_rows(changed, falls, dual.gradient.data());
-    COUNT((++n_outer, n_rows += changed.size() * dual.size()));
-    stuck_ = changed.empty() || iterations_ >= options_.max_iterations;
-    return changed;
+    Changes changes = take_over(dual, positions, set);
+    kernel_.add_rows(changes.positions, changes.falls, dual.gradient.data());
+    stuck_ = changes.positions.empty() || iterations_ >= options_.max_iterations;
+    return std::move(changes.positions);
   }
 
-  /// The positions at which a subset's values differ from those of `dual`, and by how much they are lower.
-  static std::pair<std::vector<Index>, std::vector<T>> changes(const DualVariables& dual,
-                                                               const std::vector<Index>& positions,
-                                                               const DualVariables& part) {
-    std::pair<std::vector<Index>, std::vector<T>> found;
+  /// Copies the values and gradients of a subset back to its `positions`.
+  static Changes take_over(DualVariables& dual, std::span<const Index> positions, const DualVariables& part) {
+    Changes changes;
     for (Index i = 0; i < part.size(); ++i) {
       if (const double fall = dual.value[positions[i]] - part.value[i]; fall != 0) {
-        found.first.push_back(positions[i]);
-        found.second.push_back(static_cast<T>(fall));
+        changes.positions.push_back(positions[i]);
+        changes.falls.push_back(static_cast<T>(fall));
       }
+      dual.value[positions[i]] = part.value[i];
+      dual.gradient[positions[i]] = part.gradient[i];
     }
-    return found;
-  }
-
-  static double count_free(const DualVariables& dual) {
-    Index count = 0;
-    for (Index i = 0; i < dual.size(); ++i) {
-      count += static_cast<Index>(dual.can_rise(i)) & static_cast<Index>(dual.can_fall(i));
-    }
-    return static_cast<double>(count);
-  }
-
-  /// Whether a variable is at a bound, and forms a violating pair with no other.
-  static bool is_settled(const DualVariables& dual, const Violation& violation, Index i) {
-    const double m = TUNE("MARGIN", 0) * violation.gap();
-    return (!dual.can_fall(i) & (dual.gradient[i] < violation.lowest - m)) |
-           (!dual.can_rise(i) & (dual.gradient[i] > violation.highest + m));
+    return changes;
   }
 
   bool is_worth_shrinking(const DualVariables& dual, const Violation& violation) const {
+    if (!options_.shrinking || dual.size() <= working_set_size(dual)) {
+      return false;
+    }
     Index settled = 0;
     for (Index i = 0; i < dual.size(); ++i) {
-      settled += is_settled(dual, violation, i) ? 1 : 0;
+      settled += static_cast<Index>(violation.settles(dual.gradient[i]));
     }
-    return options_.shrinking && dual.size() > working_set_size(dual) && settled >= dual.size() * TUNE("SETTLED", 0.5);
+    return 2 * settled >= dual.size();
   }
 
   void solve_unsettled(DualVariables& dual, const Violation& violation) {
     std::vector<Index> settled;
     std::vector<Index> unsettled;
     for (Index i = 0; i < dual.size(); ++i) {
-      (is_settled(dual, violation, i) ? settled : unsettled).push_back(i);
+      (violation.settles(dual.gradient[i]) ? settled : unsettled).push_back(i);
     }
     DualVariables part = dual.subset(unsettled);
     solve(part);
-    const auto [changed, falls] = changes(dual, unsettled, part);
-    dual.update(unsettled, part);
+    const Changes changes = take_over(dual, unsettled, part);
 
-    DualVariables rest = dual.subset(settled);
-    kernel_.activate(rest.rows, 0);
-    kernel_.add_other_rows(pick(dual.rows, changed), falls, rest.gradient.data());
-    COUNT((++n_shrinks, n_recon += changed.size() * rest.size()));
-    dual.update(settled, rest);
+    part = dual.subset(settled);
+    kernel_.activate(part.rows, 0);
+    kernel_.add_other_rows(pick(dual.rows, changes.positions), changes.falls, part.gradient.data());
+    take_over(dual, settled, part);
   }
 
   /// Without bounds on the alphas, their best common factor is known. Taking it makes them grow geometrically where
@@ -168,7 +183,7 @@ class DualSolver {
     }
     const double factor = dual.total() / dual.squared_norm();
     require(factor > 0 && factor * dual.total() < options_.largest_total,
-            "Svm: the hard margin does not exist, since this kernel cannot separate the classes. Choose a finite C");
+            "Svm: the kernel separates the classes by no margin, or by one too thin to compute. Choose a finite C");
     for (Index i = 0; factor > 1.01 && i < dual.size(); ++i) {
       dual.value[i] *= factor;
       dual.gradient[i] = dual.label(i) - factor * (dual.label(i) - dual.gradient[i]);
@@ -176,7 +191,6 @@ class DualSolver {
   }
 
   ActiveKernel<Gram>& kernel_;
-  double cost_;
   DualOptions options_;
   FunctionRef<void(Index)> on_round_;
   Index iterations_ = 0;

@@ -8,6 +8,8 @@
 #include <discern/svm/model.hpp>
 #include <discern/svm/train.hpp>
 #include <optional>
+#include <utility>
+#include <vector>
 
 namespace discern {
 

@@ -9,6 +9,7 @@
 #include <discern/svm/kernels.hpp>
 #include <discern/svm/model.hpp>
 #include <discern/svm/one_against_one.hpp>
+#include <type_traits>
 #include <unordered_map>
 #include <utility>
 #include <vector>
@@ -76,8 +77,8 @@ std::vector<PairSolution> solve_resolvable(const Gram& gram, const SvmProblem& p
     const bool resolved = epsilon<T> * std::sqrt(squares * typical) < 0.25;
     solution.report.converged &= resolved;
     require(resolved || problem.max_iterations, "Svm: the margin is lost in the rounding of ",
-            std::same_as<T, float> ? "float. Use double, scale" : "double. Scale", " the data or choose a ",
-            problem.has_hard_margin() ? "finite" : "smaller", " C");
+            std::same_as<T, float> ? "float. Use double, scale" : "double. Scale", " the data or choose ",
+            problem.better_c());
   }
   return solutions;
 }
@@ -88,30 +89,35 @@ struct SvmSolutions {
   Eigen::RowVectorXd origin{};
 };
 
-/// Kernels without a bound on their values are computed in double where float could not meet the tolerance.
-template <Real Work, class Kernel, Real T, class Kind>
-SvmSolutions solve_built_in(const Kernel& kernel, const TrainingSet<T, Kind>& data, const SvmProblem& problem) {
-  constexpr bool linear = std::same_as<Kernel, Linear>;
-  {
-    const FormulaGram<Work> gram(kernel.formula(), data.X);
-    const double rounding = epsilon<Work> * typical_diagonal(gram, data.rows()) * std::ranges::max(problem.bounds) *
-                            std::sqrt(static_cast<double>(data.rows()));
-    if (std::same_as<Work, double> || !(linear || std::same_as<Kernel, Polynomial>) || rounding < problem.tolerance) {
-      return {solve_resolvable<std::conditional_t<linear, Work, T>>(gram, problem),
-              gram.space().center().template cast<double>()};
-    }
-  }
-  if constexpr (std::same_as<Work, float> && (linear || std::same_as<Kernel, Polynomial>)) {
-    return solve_built_in<double>(kernel, data, problem);
-  }
-  return {};
+/// Computes the kernel in `Work`, for a model that will decide in `Decision`.
+template <Real Work, Real Decision, class Kind>
+SvmSolutions solve_formula(const KernelFormula& formula, const Kind& X, const SvmProblem& problem) {
+  const FormulaGram<Work> gram(formula, X);
+  return {solve_resolvable<Decision>(gram, problem), gram.space().center().template cast<double>()};
+}
+
+/// Whether the rounding of a kernel's values to float could add up to the tolerance.
+template <class Kind>
+bool needs_double(const KernelFormula& formula, const Kind& X, const SvmProblem& problem) {
+  const Kind typical = X.subset(typical_rows(X.rows()));
+  const double term =
+      typical_diagonal(FormulaGram<double>(formula, typical), typical.rows()) * std::ranges::max(problem.bounds);
+  return epsilon<float> * term * std::sqrt(static_cast<double>(X.rows())) > problem.tolerance;
 }
 
 template <class Kernel, Real T, class Kind>
 SvmSolutions solve_svm(const Kernel& kernel, const TrainingSet<T, Kind>& data, const SvmProblem& problem) {
   if constexpr (BuiltInKernel<Kernel>) {
-    kernel.formula().check();
-    return solve_built_in<T>(kernel, data, problem);
+    const KernelFormula formula = kernel.formula();
+    formula.check();
+    constexpr bool linear = std::same_as<Kernel, Linear>;
+    if constexpr (std::same_as<T, float> &&
+                  (linear || std::same_as<Kernel, Polynomial>)) {  // Their values have no bound.
+      if (needs_double(formula, data.X, problem)) {
+        return solve_formula<double, std::conditional_t<linear, double, T>>(formula, data.X, problem);
+      }
+    }
+    return solve_formula<T, T>(formula, data.X, problem);
   } else if constexpr (std::same_as<Kernel, Precomputed>) {
     const bool whole = data.source_rows.empty();
     require(whole ? data.features() == data.rows() : data.features() > std::ranges::max(data.source_rows),
