@@ -23,6 +23,7 @@
 #include <discern/features/standardize.hpp>
 #include <discern/indexes/auto.hpp>
 #include <discern/indexes/buckets.hpp>
+#include <discern/io/csv.hpp>
 #include <discern/io/libsvm_data.hpp>
 #include <discern/io/libsvm_model.hpp>
 #include <discern/linear/hyperplane.hpp>
