@@ -34,3 +34,7 @@ DISCERN_INLINE unsigned lane_bits(Vec<std::int64_t> mask) { return _mm256_movema
 DISCERN_INLINE Vec<std::uint16_t> multiply_byte_pairs(Vec<std::uint16_t> small, Vec<std::uint16_t> signed_bytes) {
   return Vec<std::uint16_t>(_mm256_maddubs_epi16(__m256i(small), __m256i(signed_bytes)));
 }
+
+DISCERN_INLINE Vec<std::uint32_t> multiply_half_pairs(Vec<std::uint32_t> a, Vec<std::uint32_t> b) {
+  return Vec<std::uint32_t>(_mm256_madd_epi16(__m256i(a), __m256i(b)));
+}

@@ -38,3 +38,7 @@ DISCERN_INLINE unsigned lane_bits(Vec<std::int64_t> mask) { return _mm512_movepi
 DISCERN_INLINE Vec<std::uint16_t> multiply_byte_pairs(Vec<std::uint16_t> small, Vec<std::uint16_t> signed_bytes) {
   return Vec<std::uint16_t>(_mm512_maddubs_epi16(__m512i(small), __m512i(signed_bytes)));
 }
+
+DISCERN_INLINE Vec<std::uint32_t> multiply_half_pairs(Vec<std::uint32_t> a, Vec<std::uint32_t> b) {
+  return Vec<std::uint32_t>(_mm512_madd_epi16(__m512i(a), __m512i(b)));
+}

@@ -98,3 +98,13 @@ DISCERN_INLINE Vec<std::uint16_t> multiply_byte_pairs(Vec<std::uint16_t> small, 
   const auto high = ((signed_bytes >> 8) ^ 0x80) - 0x80;
   return (small & 0xff) * low + (small >> 8) * high;
 }
+
+/// Multiplies the signed 16-bit halves of each lane, and adds the two products modulo 2^32.
+DISCERN_INLINE Vec<std::uint32_t> multiply_half_pairs(Vec<std::uint32_t> a, Vec<std::uint32_t> b) {
+#ifdef DISCERN_X86_TARGETS
+  return Vec<std::uint32_t>(_mm_madd_epi16(__m128i(a), __m128i(b)));
+#else
+  const auto widened = [](Vec<std::uint32_t> half) { return (half ^ 0x8000U) - 0x8000U; };
+  return widened(a & 0xffffU) * widened(b & 0xffffU) + widened(a >> 16U) * widened(b >> 16U);
+#endif
+}

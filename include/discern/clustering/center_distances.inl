@@ -1,0 +1,102 @@
+// Squared distances from a chunk of rows to centres, and the two least of each row.
+
+/// Writes the squared distances from R wide rows to a centre. Four sums for each hide the latency of a lone row.
+template <int R, Real T>
+DISCERN_INLINE void fill_wide_distances(const T* const* rows, const T* center, Index features, T* out) {
+  constexpr int ways = 4;
+  Vec<T> sums[R][ways];
+  DISCERN_UNROLL
+  for (int i = 0; i < R * ways; ++i) {
+    sums[i / ways][i % ways] = Vec<T>{};
+  }
+  Index j = 0;
+  for (; j + ways * lanes<T> <= features; j += ways * lanes<T>) {
+    DISCERN_UNROLL
+    for (int way = 0; way < ways; ++way) {
+      const Index at = j + way * lanes<T>;
+      const Vec<T> value = load(center + at);
+      DISCERN_UNROLL
+      for (int r = 0; r < R; ++r) {
+        sums[r][way] = add_step(Target{}, SquaredDifference{}, sums[r][way], value, load(rows[r] + at));
+      }
+    }
+  }
+  for (; j < features; j += lanes<T>) {
+    const Index at = std::min(j, features - lanes<T>);  // The last vector overlaps the one before it.
+    const auto is_new = lane_numbers<T>() >= static_cast<T>(j - at);
+    DISCERN_UNROLL
+    for (int r = 0; r < R; ++r) {
+      const Vec<T> difference = select(is_new, load(center + at) - load(rows[r] + at), Vec<T>{});
+      sums[r][0] = fma(difference, difference, sums[r][0]);
+    }
+  }
+  DISCERN_UNROLL
+  for (int r = 0; r < R; ++r) {
+    out[r] = sum_of((sums[r][0] + sums[r][1]) + (sums[r][2] + sums[r][3]));
+  }
+}
+
+template <Real T>
+T wide_distance(const T* row, const T* center, Index features) {
+  T squared = 0;
+  fill_wide_distances<1>(&row, center, features, &squared);
+  return squared;
+}
+
+/// Writes the squared distance from `rows[i]` to centre c at `out[c * chunk_rows + i]`, and some number to the spare
+/// places of the last vector. The rows ascend, and are at most a chunk.
+template <Real T>
+void fill_center_distances(Target target, const Rows<T>& X, std::span<const Index> rows, const Rows<T>& centers,
+                           T* out) {
+  const Index features = X.cols();
+  const Index count = std::ssize(rows);
+  if (!rows_are_wide(features)) {
+    const Scratch<T> panels(chunk_rows * round_up(features, panel_width));
+    fill_tiles(target, SquaredDifference{}, row_operand(centers), gather_panels(X, rows, panels.data()),
+               TileOutput<T>{out, chunk_rows});
+    return;
+  }
+  for (Index c = 0; c < centers.rows(); ++c) {
+    store(out + c * chunk_rows + round_up(count, lanes<T>) - lanes<T>, Vec<T>{});
+  }
+  Index i = 0;
+  for (; i + 3 <= count; i += 3) {
+    const T* three[]{X.data() + rows[i] * features, X.data() + rows[i + 1] * features,
+                     X.data() + rows[i + 2] * features};
+    for (Index c = 0; c < centers.rows(); ++c) {
+      fill_wide_distances<3>(three, centers.data() + c * features, features, out + c * chunk_rows + i);
+    }
+  }
+  for (; i < count; ++i) {
+    for (Index c = 0; c < centers.rows(); ++c) {
+      out[c * chunk_rows + i] = wide_distance(X.data() + rows[i] * features, centers.data() + c * features, features);
+    }
+  }
+}
+
+/// Ranks the centres for each listed row. The rows ascend, and are at most a chunk.
+template <Real T>
+void rank_centers(Target target, const Rows<T>& X, std::span<const Index> rows, const Rows<T>& centers,
+                  CenterRanking<T>& ranking) {
+  constexpr Index most_centers = 72;  // Their distances stay in the first-level cache.
+  alignas(64) T distances[most_centers * chunk_rows];
+  for (Index first = 0; first < centers.rows(); first += most_centers) {
+    const Index count = std::min(most_centers, centers.rows() - first);
+    fill_center_distances(target, X, rows, Rows<T>(centers.data() + first * X.cols(), count, X.cols()), distances);
+    for (Index i = 0; i < std::ssize(rows); i += lanes<T>) {
+      Vec<T> nearest = first == 0 ? splat(infinity<T>) : load(ranking.nearest + i);
+      Vec<T> runner_up = first == 0 ? nearest : load(ranking.runner_up + i);
+      auto number = splat(static_cast<IntegerOf<T>>(first));
+      auto center = first == 0 ? number : load(ranking.center + i);
+      for (Index c = 0; c < count; ++c, number += 1) {
+        const Vec<T> distance = load(distances + c * chunk_rows + i);
+        center = select(distance < nearest, number, center);
+        runner_up = min(runner_up, max(nearest, distance));
+        nearest = min(nearest, distance);
+      }
+      store(ranking.nearest + i, nearest);
+      store(ranking.runner_up + i, runner_up);
+      store(ranking.center + i, center);
+    }
+  }
+}
