@@ -5,6 +5,7 @@
 
 #include <discern/bayes/bayes.hpp>
 #include <discern/bayes/decision_theory.hpp>
+#include <discern/clustering/elbow.hpp>
 #include <discern/clustering/gaussian_mixture.hpp>
 #include <discern/clustering/k_means.hpp>
 #include <discern/core/fit.hpp>
@@ -33,6 +34,7 @@
 #include <discern/linear/perceptron.hpp>
 #include <discern/metrics/dtw.hpp>
 #include <discern/nearest/choose_k.hpp>
+#include <discern/nearest/k_nearest_means.hpp>
 #include <discern/nearest/knn.hpp>
 #include <discern/nearest/nearest_mean.hpp>
 #include <discern/neural/mlp.hpp>
