@@ -18,7 +18,8 @@
 
 namespace discern::detail {
 
-inline constexpr Index design_block_rows = 256;
+/// Not a power of two, or a block's lines would all compete for the same sets of the cache.
+inline constexpr Index design_block_rows = 240;
 
 /// `count` lines of `length` values, a multiple of `panel_width`, that lie `stride` apart.
 template <Real T>

@@ -1,7 +1,10 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
+#include <concepts>
 #include <discern/core/training_set.hpp>
+#include <discern/linear/dual_descent.hpp>
 #include <discern/linear/problems.hpp>
 #include <discern/linear/scorer.hpp>
 #include <optional>
@@ -9,13 +12,6 @@
 #include <vector>
 
 namespace discern {
-
-/// What a row pays for its slack, max(0, 1 - sign * score).
-enum class Hinge {
-  squared,  ///< The square of the slack.
-  plain,    ///< The slack itself, as in `Svm`. It minds outliers less, and takes longer.
-};
-
 namespace detail {
 
 /// One two-class problem of `LinearSvm`, solved as a series of smooth ones that each start from the last.
@@ -34,18 +30,17 @@ class HingeSolver {
 
   LinearSolution solve(double c, double first_c, const NewtonLimits& limits) {
     for (double stage_c = std::min(c, first_c);; stage_c = std::min(c, 30 * stage_c)) {
-      NewtonLimits stage_limits = limits;
-      stage_limits.tolerance =
-          stage_c < c && largest_slack() > 0.1 ? std::max(limits.tolerance, 0.01) : limits.tolerance;
-      const Report report = hinge_ == Hinge::squared ? newton_.minimize(MarginLoss{2 * stage_c}, stage_limits)
-                                                     : minimize_plain(stage_c, stage_limits);
+      // A stage that only leads to the next one needs no accuracy.
+      const bool rough = stage_c < c && largest_slack() > 0.1;
+      const NewtonLimits own{std::max(limits.tolerance, rough ? 0.01 : 0), limits.iterations};
+      const Report report =
+          hinge_ == Hinge::squared ? newton_.minimize(MarginLoss{2 * stage_c}, own) : minimize_plain(stage_c, own);
       if (stage_c == c || !report.converged) {
         return solution(1, c, report);
       }
-      // With next to no slack the margin is as good as hard, and a larger C would only stretch it by that much.
-      if (const double slack = largest_slack();
-          stage_limits.tolerance == limits.tolerance && slack <= limits.tolerance) {
-        return solution(1 / (1 - std::max(slack, 0.0)), 0, report);
+      // With next to no slack the margin is as good as hard. Stretching the plane by that much leaves no loss at all.
+      if (const double left = largest_slack(); !rough && left <= limits.tolerance) {
+        return solution(1 / (1 - left), 0, report);
       }
     }
   }
@@ -63,9 +58,12 @@ class HingeSolver {
 
   /// Moves the anchors of a smoothed hinge to its alphas, and sharpens it, until the duality gap is small.
   Report minimize_plain(double c, const NewtonLimits& limits) {
-    for (double stiffness = c;; stiffness = std::min(3 * stiffness, 1e5 * c)) {
-      const Report report = newton_.minimize(MarginLoss{.stiffness = stiffness, .most = c, .anchors = alphas_.data()},
-                                             {limits.tolerance / 10, limits.iterations});
+    constexpr int most_rounds = 1000;
+    Report report;
+    double stiffness = c;
+    for (int round = 0; round < most_rounds; ++round, stiffness = std::min(3 * stiffness, 1e5 * c)) {
+      report = newton_.minimize(MarginLoss{.stiffness = stiffness, .most = c, .anchors = alphas_.data()},
+                                {limits.tolerance / 10, limits.iterations});
       double gap = 0;
       for (Index row = 0; row < rows_; ++row) {
         alphas_[row] = std::clamp(alphas_[row] + stiffness * slack(row), 0.0, c);
@@ -75,14 +73,15 @@ class HingeSolver {
         return report;
       }
     }
+    return {report.iterations, report.objective, false};
   }
 
   LinearSolution solution(double stretch, double c, Report report) const {
     RowMatrix<double> plane = stretch * newton_.weights();
     report.objective = plane.topRows(plane.rows() - 1).squaredNorm() / 2;
     for (Index row = 0; row < rows_; ++row) {
-      const double loss = std::max(slack(row), 0.0);
-      report.objective += c * newton_.rows().weights[row] * (hinge_ == Hinge::squared ? loss * loss : loss);
+      const double excess = (slack(row) + std::abs(slack(row))) / 2;
+      report.objective += c * newton_.rows().weights[row] * (hinge_ == Hinge::squared ? excess * excess : excess);
     }
     return {std::move(plane), report};
   }
@@ -128,6 +127,14 @@ struct LinearSvm {
     const double first_c = detail::soft_c(X, data.weights);
     const auto [planes, report] =
         detail::solve_one_against_rest(data, [&](detail::RowTargets rows, const Monitor& monitor) {
+          if constexpr (std::same_as<Kind, SparseSamples<Scalar>>) {
+            if (constexpr Index wide = 2048; data.features() > wide) {
+              auto solution = detail::DualDescent(X.samples().all(), rows, c, hinge).solve(limits, monitor);
+              if (solution.report.converged || solution.report.iterations == max_iterations) {
+                return solution;
+              }
+            }
+          }
           return detail::HingeSolver(X, std::move(rows), hinge, monitor).solve(c, first_c, limits);
         });
     detail::require_convergence("LinearSvm", report, max_iterations);

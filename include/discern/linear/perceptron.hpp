@@ -10,6 +10,7 @@
 #include <discern/linear/problems.hpp>
 #include <discern/linear/scorer.hpp>
 #include <discern/simd/moments.hpp>
+#include <map>
 #include <numeric>
 #include <optional>
 #include <span>
@@ -44,17 +45,18 @@ LevelledRows<Scalar, RowMatrix<Scalar>> levelled_rows(const TrainingSet<Scalar>&
   return rows;
 }
 
-/// Sparse rows are not centred, and each column is divided by its largest value.
+/// Sparse rows are centred only as far as they stay sparse, and each column is divided by its largest value.
 template <Real Scalar>
 LevelledRows<Scalar, SparseSamples<Scalar>> levelled_rows(const SparseTrainingSet<Scalar>& data) {
-  const SparseRows<Scalar>& X = data.X.all();
+  const SparseDesign<Scalar> design(data.X);
+  const SparseRows<Scalar>& X = design.samples().all();
   Eigen::VectorXd largest = Eigen::VectorXd::Zero(X.cols());
   for (Index k = 0; k < X.entries(); ++k) {
     largest(X.columns()[k]) = std::max<double>(largest(X.columns()[k]), std::abs(X.values()[k]));
   }
   const Eigen::VectorXd factors = inverses_or_zeros(largest);
-  return {data.X.with_values([&](int column, Scalar value) { return static_cast<Scalar>(value * factors(column)); }),
-          Vector<Scalar>::Zero(X.cols()), factors};
+  const auto level = [&](int column, Scalar value) { return static_cast<Scalar>(value * factors(column)); };
+  return {design.samples().with_values(level), design.center(), factors};
 }
 
 /// The perceptron's weights, with one column for each hyperplane, and its rule of correction.
@@ -98,9 +100,7 @@ class PerceptronWeights {
   }
   void score(const SparseRow<Scalar>& x) {
     for (Index plane = 0; plane < scores_.size(); ++plane) {
-      double sum = biases_(plane);
-      add_sparse_product(x, &weights_(0, plane), 1, &sum);
-      scores_(plane) = static_cast<Scalar>(sum);
+      scores_(plane) = biases_(plane) + static_cast<Scalar>(sparse_dot(x, &weights_(0, plane)));
     }
   }
 
@@ -110,9 +110,7 @@ class PerceptronWeights {
     biases_(plane) += step;
   }
   void add(const SparseRow<Scalar>& x, Index plane, Scalar step) {
-    for (Index k = 0; k < x.size; ++k) {
-      weights_(x.columns[k], plane) += step * x.values[k];
-    }
+    add_sparse_row(x, step, &weights_(0, plane));
     biases_(plane) += step;
   }
 
@@ -130,6 +128,42 @@ double training_errors(const LinearScorer<Scalar>& model, const TrainingSet<Scal
     errors += labels[row] == data.y[row] ? 0 : data.weight(row);
   }
   return errors;
+}
+
+/// Hyperplanes that label every row rightly, if there are any. The logistic loss without a penalty then tends to 0, and
+/// otherwise stays above ln 2.
+template <Real Scalar, class Kind>
+std::optional<LinearScorer<Scalar>> separating_planes(const TrainingSet<Scalar, Kind>& data, const Report& report) {
+  const auto X = make_design(data.X, Passes::many);
+  RowTargets rows = class_targets(data);
+  std::fill_n(rows.weights.begin(), data.rows(), 1.0);
+  Newton newton(X, std::move(rows), 0, data.monitor);
+  newton.minimize(LogLoss{1}, {.tolerance = 1e-3, .iterations = 100, .low_enough = 0.1});
+  LinearScorer<Scalar> model(newton.weights(), X.center(), report);
+  return training_errors(model, data) == 0 ? std::optional(std::move(model)) : std::nullopt;
+}
+
+/// The rows of the two classes that a model, which makes errors, confuses most often.
+template <Real Scalar, class Kind>
+TrainingSet<Scalar, Kind> most_confused_pair(const LinearScorer<Scalar>& model, const TrainingSet<Scalar, Kind>& data) {
+  const std::vector<int> labels = predict_all(model, data.X, data.features(), data.classes);
+  std::map<std::pair<int, int>, Index> counts;
+  for (Index row = 0; row < data.rows(); ++row) {
+    if (labels[row] != data.y[row]) {
+      ++counts[std::minmax(labels[row], data.y[row])];
+    }
+  }
+  const auto [first, second] =
+      std::ranges::max_element(counts, {}, [](const auto& pair) { return pair.second; })->first;
+  std::vector<Index> rows;
+  for (Index row = 0; row < data.rows(); ++row) {
+    if (data.y[row] == first || data.y[row] == second) {
+      rows.push_back(row);
+    }
+  }
+  TrainingSet<Scalar, Kind> pair = data.subset(rows);
+  pair.drop_absent_classes();
+  return pair;
 }
 
 }  // namespace detail
@@ -153,7 +187,12 @@ struct Perceptron {
     if (best.report().converged || max_epochs) {
       return best;
     }
-    return separate(data, best.report().iterations).value_or(std::move(best));
+    // Two classes that cannot be separated settle the matter at a fraction of the cost.
+    if (data.classes > 2 && !detail::separating_planes(detail::most_confused_pair(best, data), {})) {
+      return best;
+    }
+    return detail::separating_planes(data, {.iterations = best.report().iterations, .converged = true})
+        .value_or(std::move(best));
   }
 
  private:
@@ -183,18 +222,6 @@ struct Perceptron {
       }
     }
     return {best, rows.center, report};
-  }
-
-  /// The logistic loss without a penalty falls below ln 2 if and only if the classes can be separated.
-  template <Real Scalar, class Kind>
-  static std::optional<LinearScorer<Scalar>> separate(const TrainingSet<Scalar, Kind>& data, Index epochs) {
-    const auto X = detail::make_design(data.X, detail::Passes::many);
-    detail::RowTargets rows = detail::class_targets(data);
-    std::fill_n(rows.weights.begin(), data.rows(), 1.0);
-    detail::Newton newton(X, std::move(rows), 0, data.monitor);
-    newton.minimize(detail::LogLoss{1}, {.tolerance = 1e-2, .iterations = 100, .low_enough = 0.1});
-    LinearScorer<Scalar> model(newton.weights(), X.center(), {.iterations = epochs, .converged = true});
-    return detail::training_errors(model, data) == 0 ? std::optional(std::move(model)) : std::nullopt;
   }
 };
 

@@ -97,12 +97,12 @@ class LinearScorer {
   void score_block(const SparseRows<T>& rows, OutputRows<T> scores) const {
     const detail::Scratch<double> sums(planes());
     for (Index i = 0; i < rows.rows(); ++i) {
-      std::copy_n(at_origin_.data(), planes(), sums.data());
-      detail::add_sparse_product(rows.row(i), weights_.data(), planes(), sums.data());
       if (planes() == 1) {
-        scores(i, 1) = static_cast<T>(sums[0]);
+        scores(i, 1) = static_cast<T>(at_origin_(0) + detail::sparse_dot(rows.row(i), weights_.data()));
         scores(i, 0) = -scores(i, 1);
       } else {
+        std::copy_n(at_origin_.data(), planes(), sums.data());
+        detail::add_sparse_product(rows.row(i), weights_.data(), planes(), sums.data());
         scores.row(i) = Row<double>(sums.data(), planes()).template cast<T>();
       }
     }

@@ -12,20 +12,40 @@
 
 namespace discern::detail {
 
+template <Real T, Real Weight>
+DISCERN_INLINE double sparse_dot(const SparseRow<T>& x, const Weight* weights) {
+  const auto term = [&](Index k) { return double{x.values[k]} * weights[x.columns[k]]; };
+  double sum = 0;
+  Index k = 0;
+  for (; k + 4 <= x.size; k += 4) {
+    sum += (term(k) + term(k + 1)) + (term(k + 2) + term(k + 3));
+  }
+  for (; k < x.size; ++k) {
+    sum += term(k);
+  }
+  return sum;
+}
+
+/// sums += factor x.
+template <Real T, Real Sum>
+DISCERN_INLINE void add_sparse_row(const SparseRow<T> x, Sum factor, Sum* sums) {
+  Index k = 0;
+  for (; k + 2 <= x.size; k += 2) {
+    // The columns differ, so both sums can be loaded before either is stored.
+    const Index first = x.columns[k];
+    const Index second = x.columns[k + 1];
+    const Sum results[]{sums[first] + factor * x.values[k], sums[second] + factor * x.values[k + 1]};
+    sums[first] = results[0];
+    sums[second] = results[1];
+  }
+  if (k < x.size) {
+    sums[x.columns[k]] += factor * x.values[k];
+  }
+}
+
 /// Adds the row's product with row-major `weights` to `outputs` sums.
 template <Real T, Real Weight>
 void add_sparse_product(const SparseRow<T>& x, const Weight* weights, Index outputs, double* sums) {
-  if (outputs == 1) {
-    double even = 0;
-    double odd = 0;
-    Index k = 0;
-    for (; k + 1 < x.size; k += 2) {
-      even += double{x.values[k]} * weights[x.columns[k]];
-      odd += double{x.values[k + 1]} * weights[x.columns[k + 1]];
-    }
-    *sums += even + odd + (k < x.size ? double{x.values[k]} * weights[x.columns[k]] : 0.0);
-    return;
-  }
   for (Index k = 0; k < x.size; ++k) {
     RowVector<double>::Map(sums, outputs) +=
         x.values[k] * Row<Weight>(weights + x.columns[k] * outputs, outputs).template cast<double>();
@@ -41,8 +61,7 @@ class SparseBlock {
     const double* biases = weights + x_.cols() * outputs;
     if (outputs == 1) {
       for (Index i = 0; i < x_.rows(); ++i) {
-        out[i] = *biases;
-        add_sparse_product(x_.row(i), weights, 1, out + i);
+        out[i] = *biases + sparse_dot(x_.row(i), weights);
       }
       return;
     }
@@ -58,11 +77,8 @@ class SparseBlock {
 
   void add_transposed(const double* values, Index outputs, double* sums) const {
     if (outputs == 1) {
-      sums[x_.cols()] += for_each_used_row(values, [sums](const SparseRow<T>& x, double value) {
-        for (Index k = 0; k < x.size; ++k) {
-          sums[x.columns[k]] += value * x.values[k];
-        }
-      });
+      sums[x_.cols()] +=
+          for_each_used_row(values, [sums](const SparseRow<T>& x, double value) { add_sparse_row(x, value, sums); });
       return;
     }
     const ScratchRows<double> of_row(1, outputs);
@@ -174,6 +190,8 @@ class SparseDesign {
   Index width() const { return X_.cols() + 1; }
   Index blocks() const { return divide_up(rows(), design_block_rows); }
   const Vector<Scalar>& center() const { return center_; }
+  /// The rows less the centre.
+  const SparseSamples<Scalar>& samples() const { return X_; }
   Index product_cost() const { return 3 * (X_.all().entries() + rows()); }
   Index gram_cost() const { return gram_cost_; }
 
