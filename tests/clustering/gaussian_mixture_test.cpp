@@ -36,7 +36,7 @@ MatrixXd plain_joint(const GaussianMixtureModel<T>& model, const MatrixXd& X) {
 
 TEMPLATE_TEST_CASE("an iteration of EM equals the plain formulas", "", float, double) {
   const double tolerance = 1000 * detail::epsilon<TestType> + 1e-9;
-  for (const auto& [features, spread] : {std::pair<Index, double>{3, 1}, {37, 0.3}, {37, 2}}) {
+  for (const auto& [features, spread] : {std::pair<Index, double>{3, 1}, {8, 1}, {37, 0.3}, {37, 2}}) {
     const Matrix<TestType> data = support::blobs(700, features, 5, spread).X.template cast<TestType>();
     const MatrixXd X = data.template cast<double>();
     const MatrixXd start = X.topRows(5).rowwise().normalized();  // Each then gets more rows than features.
@@ -65,6 +65,24 @@ TEMPLATE_TEST_CASE("an iteration of EM equals the plain formulas", "", float, do
       CHECK(after.covariance(4).isApprox(expected[static_cast<int>(form)], tolerance));
     }
   }
+}
+
+TEMPLATE_TEST_CASE("the screen leaves out only responsibilities below rounding", "", float, double) {
+  using T = TestType;
+  const auto [X, y] = support::blobs(640, 26, 8, 2);
+  const TrainingSet<double> data{Samples<double>(X), y, 8};
+  const auto gaussians = detail::floored_gaussians(Covariance::full, class_moments(data, Spread::full),
+                                                   Eigen::RowVectorXd::Constant(26, 1e-6), 1e-12);
+  const detail::LogDensities<T> whole(gaussians);
+  const RowMatrix<T> queries = X.topRows(208).cast<T>();
+  const Rows<T> rows(queries.data(), 208, 26);
+  RowMatrix<T> all(8, 208);
+  RowMatrix<T> some(8, 208);
+  whole.by_gaussian(rows, {all.data(), 8, 208});
+  const Index measured = detail::DensityScreen<T>(gaussians, whole).by_gaussian(whole, rows, {some.data(), 8, 208});
+  CHECK((measured == some.array().isFinite().count() && measured < all.size() * 9 / 10));
+  const auto negligible = (all.rowwise() - all.colwise().maxCoeff()).array() < std::log(detail::epsilon<T> / 8);
+  CHECK((some.array() == all.array() || (negligible && !some.array().isFinite())).all());
 }
 
 TEST_CASE("the log-likelihood never falls, and tolerance 0 runs every iteration") {

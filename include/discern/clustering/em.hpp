@@ -1,9 +1,8 @@
 #pragma once
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
-#include <cstdint>
+#include <discern/clustering/density_screen.hpp>
 #include <discern/clustering/gaussians.hpp>
 #include <discern/clustering/log_densities.hpp>
 #include <discern/core/progress.hpp>
@@ -12,6 +11,7 @@
 #include <discern/simd/softmax.hpp>
 #include <limits>
 #include <numbers>
+#include <optional>
 #include <span>
 #include <utility>
 #include <vector>
@@ -19,6 +19,19 @@
 /// \file
 /// Expectation-maximisation for Gaussian mixtures. One pass over the rows gives both the likelihood of the current
 /// Gaussians and the sums that the next are made of, so responsibilities exist only for a batch at a time.
+
+namespace discern::detail {
+
+/// The rows of a batch that count in a component.
+template <Real T>
+struct Members {
+  const T* rows;
+  const T* weights;  ///< For every row of the batch, its weight times its responsibility.
+  std::span<const int> list;
+  int component;
+};
+
+}  // namespace discern::detail
 
 #define DISCERN_KERNELS "discern/clustering/em.inl"
 #include <discern/simd/for_each_target.hpp>
@@ -28,11 +41,14 @@ namespace discern::detail {
 /// What a pass adds up, over standardized differences from the current means. The rows' weights sum to 1.
 struct ComponentSums {
   double log_likelihood = 0;
-  std::vector<Scatter> scatters{};  ///< With covariance matrices.
-  ShiftedSums powers{};             ///< Without them.
+  Index measured_pairs = 0;  ///< The pairs of a row and a component that passed the screen.
+  // One of these two.
+  std::vector<Scatter> scatters{};
+  ShiftedSums powers{};
 
   ComponentSums& operator+=(const ComponentSums& other) {
     log_likelihood += other.log_likelihood;
+    measured_pairs += other.measured_pairs;
     for (std::size_t i = 0; i < scatters.size(); ++i) {
       scatters[i] += other.scatters[i];
     }
@@ -93,16 +109,26 @@ class ExpectationMaximization {
         best.report.converged = gain <= tolerance;
         return best;
       }
+      screen_pays_ = screen_pays_ && 2 * sums.measured_pairs < data_.rows() * current_.gaussians.count();
       maximize(sums, units);
     }
   }
 
  private:
+  /// Up to this many features, sums over all rows in the lanes beat sums over the rows that count.
+  static constexpr Index few_features = 5;
+
+  bool uses_scatters() const { return has_matrices(form_) || data_.features() <= few_features; }
+
   ComponentSums expect(const Standardizers<T>& units, bool with_sums) const {
     const LogDensities<T> densities(current_.gaussians);
+    std::optional<DensityScreen<T>> screen;
+    if (screen_pays_ && DensityScreen<T>::suits(current_.gaussians)) {
+      screen.emplace(current_.gaussians, densities);
+    }
     const Index components = densities.count();
     ComponentSums zero;
-    if (has_matrices(form_)) {
+    if (uses_scatters()) {
       zero.scatters.assign(components, Scatter(data_.features()));
     } else {
       const RowMatrix<double> zeros = RowMatrix<double>::Zero(components, units.centers.cols());
@@ -110,21 +136,19 @@ class ExpectationMaximization {
     }
     const auto add = [&](ComponentSums& sums, const Batch<T>& batch) {
       const Index rows = batch.X.rows();
-      const Index stride = round_up(rows, panel_width) | panel_width;  // An odd multiple spreads over the cache's sets.
-      const ScratchRows<T> shares(components, stride);
-      const Scratch<T> log_sums(stride);
-      const Scratch<T> weights(rows);
-      densities.by_gaussian(batch.X, shares.output());
-      softmax_columns(shares.output(), rows, log_sums.data());
-      double log_likelihood = 0;
-      for (Index row = 0; row < rows; ++row) {
-        const double weight = batch.weight(row) * (1 / total_weight_);
-        weights[row] = static_cast<T>(weight);
-        log_likelihood += weight > 0 ? weight * log_sums[row] : 0;
+      const Index length = round_up(rows, panel_width) | panel_width;  // An odd multiple spreads over the cache's sets.
+      const ScratchRows<T> shares(components, length);
+      if (screen) {
+        sums.measured_pairs += screen->by_gaussian(densities, batch.X, shares.output());
+      } else {
+        densities.by_gaussian(batch.X, shares.output());
       }
-      sums.log_likelihood += log_likelihood;
-      for (int component = 0; with_sums && component < components; ++component) {
-        add_members(sums, component, batch.X, shares.row(component), weights.data(), units);
+      const Scratch<T> log_sums(length);
+      softmax_columns(shares.output(), rows, log_sums.data());
+      const Scratch<T> weights(length);
+      sums.log_likelihood += weigh_rows(batch, log_sums.data(), weights.span());
+      if (with_sums) {
+        add_rows(sums, batch.X, shares.output(), weights.data(), units);
       }
     };
     ComponentSums sums = sum_over_rows(data_, zero, add, 1024);
@@ -132,21 +156,61 @@ class ExpectationMaximization {
     return sums;
   }
 
-  /// Skips the rows whose shares, even all together, are below the rounding of the component's weight.
-  void add_members(ComponentSums& sums, int component, Rows<T> rows, const T* shares, const T* weights,
-                   const Standardizers<T>& units) const {
-    const auto least = static_cast<T>(epsilon<T> * current_.gaussians.weights(component));
-    const Scratch<WeightedRow<T>> members(rows.rows());
-    dispatch([&](auto target) {
-      const Index count = list_members(target, rows, shares, weights, least, component, members.data());
-      if (has_matrices(form_)) {
-        sums.scatters[component].add(members.data(), count, units);
-      } else if (count > 0) {
-        auto& [weight, first, second] = sums.powers;
-        weight(component) +=
-            add_power_sums(target, members.data(), count, units, &first(component, 0), &second(component, 0));
+  /// Writes the rows' shares of the total weight, followed by zeros, and returns the weighted sum of `log_sums`.
+  double weigh_rows(const Batch<T>& batch, const T* log_sums, std::span<T> weights) const {
+    const Index rows = batch.X.rows();
+    const double unit = 1 / total_weight_;
+    std::ranges::fill(weights.subspan(rows), T{0});
+    if (batch.weights.empty()) {
+      RowVector<T>::Map(weights.data(), rows).setConstant(static_cast<T>(unit));
+      return unit * Row<T>(log_sums, rows).template cast<double>().sum();
+    }
+    double sum = 0;
+    for (Index row = 0; row < rows; ++row) {
+      weights[row] = static_cast<T>(unit * batch.weights[row]);
+      sum += weights[row] > 0 ? unit * batch.weights[row] * log_sums[row] : 0;
+    }
+    return sum;
+  }
+
+  void add_rows(ComponentSums& sums, Rows<T> rows, OutputRows<T> shares, const T* weights,
+                const Standardizers<T>& units) const {
+    const bool by_columns = rows.cols() <= few_features;
+    const ScratchRows<T> columns(by_columns ? rows.cols() : 0, shares.cols());
+    if (by_columns) {
+      columns.output().setZero();
+      columns.output().leftCols(rows.rows()) = rows.transpose();
+    }
+    const Scratch<int> list(rows.rows());
+    for (int component = 0; component < shares.rows(); ++component) {
+      T* line = &shares(component, 0);
+      const double weight = dispatch([&](auto target) { return weigh_shares(target, line, weights, shares.cols()); });
+      if (by_columns) {
+        sums.scatters[component].add_columns(columns.input(), line, units, component);
+        continue;
       }
+      // The rows below this, even all together, are lost in the rounding of the component's weight.
+      const double least = epsilon<T> * current_.gaussians.weights(component) / static_cast<double>(data_.rows());
+      const T positive = std::max(static_cast<T>(least), std::numeric_limits<T>::min());
+      add_members(sums, {rows.data(), line, list_at_least(line, rows.rows(), positive, list.data()), component}, weight,
+                  units);
+    }
+  }
+
+  void add_members(ComponentSums& sums, const Members<T>& members, double weight, const Standardizers<T>& units) const {
+    const int component = members.component;
+    if (!uses_scatters()) {
+      sums.powers.weights(component) += weight;
+      dispatch([&](auto target) {
+        add_power_sums(target, members, units, &sums.powers.first(component, 0), &sums.powers.second(component, 0));
+      });
+      return;
+    }
+    const Scratch<WeightedRow<T>> weighted(std::ssize(members.list));
+    std::ranges::transform(members.list, weighted.data(), [&](int row) {
+      return WeightedRow<T>{members.rows + row * units.features, component, members.weights[row]};
     });
+    sums.scatters[component].add(weighted.data(), std::ssize(members.list), units);
   }
 
   /// A component that has lost all its rows keeps its shape, with a weight of 0.
@@ -158,16 +222,16 @@ class ExpectationMaximization {
       covariances[0].setZero();
     }
     for (Index i = 0; i < weights.size(); ++i) {
-      weights(i) = has_matrices(form_) ? sums.scatters[i].weight() : sums.powers.weights(i);
+      weights(i) = uses_scatters() ? sums.scatters[i].weight() : sums.powers.weights(i);
       if (weights(i) < std::numeric_limits<T>::min()) {
         weights(i) = 0;
-      } else if (has_matrices(form_)) {
+      } else if (uses_scatters()) {
         means.row(i) += sums.scatters[i].mean().cwiseProduct(deviations);
         const Eigen::MatrixXd covariance = sums.scatters[i].covariance(deviations);
         variances.row(i) = covariance.diagonal();
         if (form_ == Covariance::tied) {
           covariances[0] += weights(i) * covariance;
-        } else {
+        } else if (form_ == Covariance::full) {
           covariances[i] = covariance;
         }
       } else {
@@ -185,6 +249,7 @@ class ExpectationMaximization {
   double total_weight_;
   RowMatrix<double> scales_;
   Mixture current_;
+  bool screen_pays_ = true;  ///< Until it has once let half of all pairs through.
 };
 
 }  // namespace discern::detail

@@ -1,37 +1,29 @@
-// The inner loops of expectation-maximisation, on log densities with one sample in each lane.
+// The inner loops of the M-step. Lines hold one value for each row of a batch, and are a whole number of vectors long.
 
-/// Lists the rows whose share in a component is above `least`, and returns their number.
+/// Multiplies a component's shares by the rows' weights, and returns their sum. A row of weight 0 may have any share.
 template <Real T>
-Index list_members(Target /*target*/, Rows<T> rows, const T* shares, const T* weights, T least, int component,
-                   WeightedRow<T>* members) {
-  constexpr Index chunk = 64;  // A loop over set bits ends unpredictably, so it should end seldom.
-  Index count = 0;
-  for (Index first = 0; first < rows.rows(); first += chunk) {
-    const Index size = std::min(chunk, rows.rows() - first);
-    std::uint64_t above = 0;
-    for (Index i = 0; i < size; i += lanes<T>) {
-      above |= std::uint64_t{bits_of(load(shares + first + i) > least)} << i;
-    }
-    for (above &= ~std::uint64_t{0} >> (chunk - size); above != 0; above &= above - 1) {
-      const Index row = first + std::countr_zero(above);
-      members[count++] = {rows.data() + row * rows.cols(), component, shares[row] * weights[row]};
-    }
+double weigh_shares(Target /*target*/, T* shares, const T* weights, Index rows) {
+  Vec<T> sum{};
+  for (Index i = 0; i < rows; i += lanes<T>) {
+    const Vec<T> weighted = select(load(weights + i) > T{0}, load(shares + i) * load(weights + i), Vec<T>{});
+    store(shares + i, weighted);
+    sum += weighted;
   }
-  return count;
+  return sum_of(sum);
 }
 
 /// Adds the weighted sums of z and z^2 for V vectors of features from `first`. Only the last may be partly filled.
 template <int V, Real T>
-DISCERN_INLINE void add_power_sums(const WeightedRow<T>* rows, Index count, const Standardizers<T>& units, Index first,
-                                   double* sums, double* squares) {
-  const T* centers = &units.centers(rows[0].group, first);
-  const T* scales = &units.scales(rows[0].group, first);
-  const T* biases = &units.biases(rows[0].group, first);
+DISCERN_INLINE void add_power_vectors(const Members<T>& members, const Standardizers<T>& units, Index first,
+                                      double* sums, double* squares) {
+  const T* centers = &units.centers(members.component, first);
+  const T* scales = &units.scales(members.component, first);
+  const T* biases = &units.biases(members.component, first);
   const Index last = units.features - first - (V - 1) * lanes<T>;
   Vec<T> totals[2][V]{};
-  for (Index i = 0; i < count; ++i) {
-    const T* x = rows[i].x + first;
-    const Vec<T> weight = splat(rows[i].weight);
+  for (const int row : members.list) {
+    const T* x = members.rows + row * units.features + first;
+    const Vec<T> weight = splat(members.weights[row]);
     DISCERN_UNROLL
     for (int v = 0; v < V; ++v) {
       const Index j = v * lanes<T>;
@@ -49,25 +41,14 @@ DISCERN_INLINE void add_power_sums(const WeightedRow<T>* rows, Index count, cons
   }
 }
 
-/// The same for all features. Returns the sum of the weights.
-template <Real T>
-double add_power_sums(Target /*target*/, const WeightedRow<T>* rows, Index count, const Standardizers<T>& units,
-                      double* sums, double* squares) {
-  for (Index first = 0; first < units.features; first += 4 * lanes<T>) {
-    const Index vectors = divide_up(units.features - first, lanes<T>);
-    if (vectors == 1) {
-      add_power_sums<1>(rows, count, units, first, sums, squares);
-    } else if (vectors == 2) {
-      add_power_sums<2>(rows, count, units, first, sums, squares);
-    } else if (vectors == 3) {
-      add_power_sums<3>(rows, count, units, first, sums, squares);
-    } else {
-      add_power_sums<4>(rows, count, units, first, sums, squares);
-    }
+/// The same for all features from `first`: V vectors at a time while there are as many, and then the rest at once.
+template <int V = 5, Real T>
+void add_power_sums(Target target, const Members<T>& members, const Standardizers<T>& units, double* sums,
+                    double* squares, Index first = 0) {
+  for (; first + (V - 1) * lanes<T> < units.features; first += V * lanes<T>) {
+    add_power_vectors<V>(members, units, first, sums, squares);
   }
-  double weight = 0;
-  for (Index i = 0; i < count; ++i) {
-    weight += rows[i].weight;
+  if constexpr (V > 1) {
+    add_power_sums<V - 1>(target, members, units, sums, squares, first);
   }
-  return weight;
 }

@@ -1,11 +1,14 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
+#include <cstdint>
 #include <discern/clustering/gaussians.hpp>
 #include <discern/core/memory.hpp>
 #include <discern/simd/scatter.hpp>
 #include <numbers>
+#include <span>
 #include <vector>
 
 /// \file
@@ -23,6 +26,12 @@ struct GaussianTables {
   std::vector<T> peaks;  ///< The values at the means.
 };
 
+/// Consecutive row numbers, in the manner of a list.
+struct RowsFrom {
+  Index first;
+  Index operator[](Index position) const { return first + position; }
+};
+
 /// The rows of a triangle that do not make a whole band come first, where rows are shortest.
 constexpr Index first_band_depth(Index features) { return (features - 1) % strip_tile_rows + 1; }
 
@@ -32,6 +41,12 @@ constexpr Index first_band_depth(Index features) { return (features - 1) % strip
 #include <discern/simd/for_each_target.hpp>
 
 namespace discern::detail {
+
+/// The positions of the values that reach `least`, written to `list`. It reads whole panels of values.
+template <Real T>
+std::span<const int> list_at_least(const T* values, Index size, T least, int* list) {
+  return {list, list + dispatch([&](auto target) { return list_at_least(target, values, size, least, list); })};
+}
 
 template <Real T>
 class LogDensities {
@@ -69,6 +84,7 @@ class LogDensities {
 
   Index count() const { return std::ssize(tables_.peaks); }
   double level() const { return level_; }
+  T peak(Index number) const { return tables_.peaks[number]; }
 
   /// Fills one row of `out` for each Gaussian and one column for each sample. Its width is a multiple of
   /// `panel_width`, and the spare columns hold no meaning.
@@ -86,6 +102,11 @@ class LogDensities {
     fill_tiles(Dot{}, row_operand(centered.input()), projection_.operand(),
                {projected.data(), projection_.padded_points()});
     fill(row_operand(projected.input()));
+  }
+
+  /// Writes the value of one Gaussian with a full covariance to `out[i]`, for each listed row i.
+  void by_list(Index number, Rows<T> rows, std::span<const int> list, T* out) const {
+    dispatch([&](auto target) { fill_listed_log_densities(target, tables_, number, row_operand(rows), list, out); });
   }
 
   /// Fills one row of `out` for each sample and one column for each Gaussian.

@@ -1,13 +1,14 @@
 // Gaussian log densities with one sample in each lane. A sample's bits depend on neither its lane nor the others.
 
 /// Writes `count` rows to a strip, one feature in each line. Spare lanes of the last vector repeat the last row.
-template <Real T>
-void rows_to_strip(const T* rows, Index count, Index stride, Index features, T* strip) {
+/// `numbers[i]` says which row comes i-th.
+template <Real T, class Order>
+void rows_to_strip(const RowOperand<T>& rows, Order numbers, Index count, Index features, T* strip) {
   for (Index first = 0; first < count; first += lanes<T>) {
     const T* from[lanes<T>];
     DISCERN_UNROLL
     for (int i = 0; i < lanes<T>; ++i) {
-      from[i] = rows + std::min(first + i, count - 1) * stride;
+      from[i] = rows.data + numbers[std::min(first + i, count - 1)] * rows.row_stride;
     }
     for (Index j = 0; j < features; j += lanes<T>) {
       Vec<T> square[lanes<T>];
@@ -21,6 +22,14 @@ void rows_to_strip(const T* rows, Index count, Index stride, Index features, T* 
         store(strip + (j + i) * strip_width<T> + first, square[i]);
       }
     }
+  }
+}
+
+template <Real T>
+DISCERN_INLINE void prefetch_rows(const RowOperand<T>& rows, Index first, Index count) {
+  const Index end = std::min(first + count, rows.rows) * rows.row_stride;
+  for (Index at = first * rows.row_stride; at < end; at += 64 / sizeof(T)) {
+    prefetch(rows.data + at);
   }
 }
 
@@ -49,7 +58,7 @@ void diagonal_log_densities(const GaussianTables<T>& tables, Index first, const 
   }
 }
 
-/// One Gaussian with a full covariance, on V vectors of a strip. `standardized` is room for another strip.
+/// One Gaussian with a full covariance, on V vectors of a strip. `standardized` may be the strip itself.
 template <int V, Real T>
 void full_log_densities(const GaussianTables<T>& tables, Index number, const T* strip, T* standardized, T* out) {
   const Index features = tables.units.features;
@@ -107,7 +116,8 @@ void fill_log_densities(Target /*target*/, const GaussianTables<T>& tables, cons
   if (tables.triangles.empty()) {
     for (Index first = 0; first < rows.rows; first += first < whole ? width : lanes<T>) {
       const Index count = std::min(first < whole ? width : lanes<T>, rows.rows - first);
-      rows_to_strip(rows.slice(first, count).data, count, rows.row_stride, features, spare.data());
+      rows_to_strip(rows, RowsFrom{first}, count, features, spare.data());
+      prefetch_rows(rows, first + width, width);
       if (first < whole) {
         all_diagonal_log_densities<2, strip_vectors<T>>(tables, spare.data(), out + first, stride);
       } else {
@@ -120,7 +130,7 @@ void fill_log_densities(Target /*target*/, const GaussianTables<T>& tables, cons
   const Scratch<T> strips(depth * round_up(rows.rows, width));
   for (Index first = 0; first < rows.rows; first += width) {
     const Index count = std::min(width, rows.rows - first);
-    rows_to_strip(rows.slice(first, count).data, count, rows.row_stride, features, &strips[first * depth]);
+    rows_to_strip(rows, RowsFrom{first}, count, features, &strips[first * depth]);
   }
   for (Index number = 0; number < std::ssize(tables.peaks); ++number, out += stride) {
     for (Index first = 0; first < whole; first += width) {
@@ -130,4 +140,44 @@ void fill_log_densities(Target /*target*/, const GaussianTables<T>& tables, cons
       full_log_densities<1>(tables, number, &strips[whole * depth + first - whole], spare.data(), out + first);
     }
   }
+}
+
+/// Writes the value of one Gaussian with a full covariance to `out[i]`, for each listed row i.
+template <Real T>
+void fill_listed_log_densities(Target /*target*/, const GaussianTables<T>& tables, Index number,
+                               const RowOperand<T>& rows, std::span<const int> list, T* out) {
+  constexpr Index width = strip_width<T>;
+  const Scratch<T> strip(round_up(tables.units.features, lanes<T>) * width);
+  for (Index first = 0; first < std::ssize(list); first += width) {
+    const Index count = std::min(width, std::ssize(list) - first);
+    rows_to_strip(rows, &list[first], count, tables.units.features, strip.data());
+    T values[width];
+    if (count <= lanes<T>) {
+      full_log_densities<1>(tables, number, strip.data(), strip.data(), values);
+    } else if (count <= 2 * lanes<T>) {
+      full_log_densities<2>(tables, number, strip.data(), strip.data(), values);
+    } else {
+      full_log_densities<strip_vectors<T>>(tables, number, strip.data(), strip.data(), values);
+    }
+    for (Index i = 0; i < count; ++i) {
+      out[list[first + i]] = values[i];
+    }
+  }
+}
+
+template <Real T>
+Index list_at_least(Target /*target*/, const T* values, Index size, T least, int* list) {
+  constexpr Index chunk = 64;  // A loop over set bits ends unpredictably, so it should end seldom.
+  Index count = 0;
+  for (Index first = 0; first < size; first += chunk) {
+    const Index filled = std::min(chunk, size - first);
+    std::uint64_t chosen = 0;
+    for (Index i = 0; i < filled; i += lanes<T>) {
+      chosen |= std::uint64_t{bits_of(load(values + first + i) >= least)} << i;
+    }
+    for (chosen &= ~std::uint64_t{0} >> (chunk - filled); chosen != 0; chosen &= chosen - 1) {
+      list[count++] = static_cast<int>(first) + std::countr_zero(chosen);
+    }
+  }
+  return count;
 }

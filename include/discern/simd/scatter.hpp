@@ -97,6 +97,15 @@ class Scatter {
     }
   }
 
+  /// Adds rows of one group, given as one line for each feature. Lines are whole panels long, and spare lanes have a
+  /// weight of 0. With few features this is several times faster.
+  template <Real T>
+  void add_columns(Rows<T> columns, const T* weights, const Standardizers<T>& units, Index group) {
+    dispatch([&](auto target) {
+      add_column_products(target, columns.data(), weights, columns.cols(), units, group, lower_.data(), lower_.cols());
+    });
+  }
+
   Scatter& operator+=(const Scatter& other) {
     lower_ += other.lower_;
     return *this;

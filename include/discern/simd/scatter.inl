@@ -27,26 +27,32 @@ DISCERN_INLINE void add_to_doubles(double* sums, Vec<T> v) {
 template <Real T>
 void pack_weighted_rows(const WeightedRow<T>* rows, Index count, const Standardizers<T>& units, T* strips) {
   const Index features = units.features;
+  const T* const tables[]{units.centers.data(), units.scales.data(), units.biases.data()};
+  const Index table_width = units.centers.cols();
   const Index whole = features - features % lanes<T>;
   const Index strip_size = count * strip_width<T>;
   const Vec<T> one = select(lane_numbers<T>() == static_cast<T>(features - whole), splat(T{1}), Vec<T>{});
   for (Index i = 0; i < count; ++i) {
     const T* x = rows[i].x;
-    const T* centers = &units.centers(rows[i].group, 0);
-    const T* scales = &units.scales(rows[i].group, 0);
-    const T* biases = &units.biases(rows[i].group, 0);
+    const T* centers = tables[0] + rows[i].group * table_width;
+    const T* scales = tables[1] + rows[i].group * table_width;
+    const T* biases = tables[2] + rows[i].group * table_width;
     const Vec<T> root = sqrt(splat(rows[i].weight));
     T* line = strips + i * strip_width<T>;
-    for (Index first = 0; first <= features; first += strip_width<T>, line += strip_size) {
+    Index first = 0;
+    for (; first + strip_width<T> <= features; first += strip_width<T>, line += strip_size) {
       DISCERN_UNROLL
       for (int v = 0; v < strip_vectors<T>; ++v) {
         const Index j = first + v * lanes<T>;
-        Vec<T> z = j == whole ? one : Vec<T>{};
-        if (j < features) {
-          z += fma(load_up_to(x + j, features - j) - load(centers + j), load(scales + j), load(biases + j));
-        }
-        store(line + v * lanes<T>, z * root);
+        store(line + v * lanes<T>, fma(load(x + j) - load(centers + j), load(scales + j), load(biases + j)) * root);
       }
+    }
+    for (Index j = first; j <= features; j += lanes<T>, line += lanes<T>) {
+      Vec<T> z = j == whole ? one : Vec<T>{};
+      if (j < features) {
+        z += fma(load_up_to(x + j, features - j) - load(centers + j), load(scales + j), load(biases + j));
+      }
+      store(line, z * root);
     }
   }
 }
@@ -83,6 +89,44 @@ void add_outer_products(Target /*target*/, const WeightedRow<T>* rows, Index cou
         } else {
           add_product_tile<strip_vectors<T>>(columns, strip, count, corner, stride);
         }
+      }
+    }
+  }
+}
+
+/// The same for few features, which would leave most lanes idle: here the rows take the lanes. `columns` has a line
+/// for each feature. Lines are `length` long, in whole panels, and spare lanes have a weight of 0.
+template <Real T>
+void add_column_products(Target /*target*/, const T* columns, const T* weights, Index length,
+                         const Standardizers<T>& units, Index group, double* lower, Index stride) {
+  const Index features = units.features;
+  const Scratch<T> scratch((features + 1) * length);
+  T* const standardized = scratch.data();
+  for (Index i = 0; i <= features; ++i) {
+    T* const line = standardized + i * length;
+    if (i < features) {
+      const Vec<T> center = splat(units.centers(group, i));
+      const Vec<T> scale = splat(units.scales(group, i));
+      const Vec<T> bias = splat(units.biases(group, i));
+      for (Index at = 0; at < length; at += lanes<T>) {
+        const Vec<T> z = fma(load(columns + i * length + at) - center, scale, bias);
+        store(line + at, select(load(weights + at) > T{0}, z, Vec<T>{}));
+      }
+    } else {
+      std::fill_n(line, length, T{1});
+    }
+    for (Index j = 0; j <= i; j += strip_tile_rows) {
+      Vec<T> sums[strip_tile_rows]{};
+      for (Index at = 0; at < length; at += lanes<T>) {
+        const Vec<T> weighted = load(line + at) * load(weights + at);
+        DISCERN_UNROLL
+        for (int r = 0; r < strip_tile_rows; ++r) {
+          sums[r] = fma(weighted, load(standardized + std::min(j + r, i) * length + at), sums[r]);
+        }
+      }
+      DISCERN_UNROLL
+      for (int r = 0; r < strip_tile_rows; ++r) {
+        lower[i * stride + j + r] += sum_of(sums[r]);
       }
     }
   }
