@@ -191,6 +191,17 @@ TEST_CASE("held-out answers come from models that have not seen the row, unless 
                     mentions("k = 5") && mentions("1 of the 5 rows held out"));
 }
 
+TEST_CASE("the rules take sequences, as their trainer does") {
+  std::vector<MatrixXd> X;
+  std::vector<int> y;
+  for (int i = 0; i < 12; ++i) {
+    y.push_back(i % 2);
+    X.emplace_back(support::noise(3 + i, 2, i).array() + 6 * y.back());
+  }
+  const auto model = fit(Minimax{.trainer = Knn{.k = 3, .metric = Dtw{}}}, X, y);
+  CHECK((model.predict(X) == y && model.predict_one(X[1]) == 1));
+}
+
 TEST_CASE("minimax copes with classes of one and two rows") {
   const MatrixXd X = column({0, 1, 2, 3, 20, 21, 50});
   const std::vector y{0, 0, 0, 0, 1, 1, 2};

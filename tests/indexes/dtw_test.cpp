@@ -142,6 +142,9 @@ TEST_CASE("a bad sequence is named") {
   CHECK_THROWS_WITH(train({good}).predict(std::vector{good, spoiled}), mentions("sequence 1, step 2"));
   CHECK_THROWS_WITH(train({good}).predict_one(spoiled), mentions("step 2"));
   CHECK_THROWS_WITH(train({good}).predict_one(MatrixXd::Zero(2, 3)), mentions("3 features"));
+  CHECK_THROWS_WITH(train({good, good}).predict_one(1e200 * good), mentions("overflows"));
+  CHECK(train({1e200 * good, good}).predict_one(good) == 0);
+  CHECK_THROWS_WITH(Dtw{}(good, 1e200 * good), mentions("overflows"));
   CHECK_THROWS_WITH(Dtw{}(good, MatrixXd::Zero(2, 3)), mentions("1 and 3 channels"));
 }
 

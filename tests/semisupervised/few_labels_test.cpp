@@ -95,6 +95,12 @@ TEST_CASE("labels spread among identical rows") {
   CHECK(model.predict(column({1, 5})) == std::vector{0, 1});
 }
 
+TEST_CASE("labels spread among sequences") {
+  const std::vector<MatrixXd> X{column({0, 1}), column({0, 0, 2}), column({0, 3}), column({9}), column({9, 8, 8})};
+  const auto model = fit(LabelPropagation{.k = 1, .metric = Dtw{}}, X, Known{0, {}, {}, {}, 1});
+  CHECK(model.predict(X) == std::vector{0, 0, 0, 1, 1});
+}
+
 TEST_CASE("self-training walks along a chain that its labels alone would get wrong") {
   const MatrixXd X = column({0, 1, 2, 3, 4, 5, 6, 7, 8, 12});
   Known known(10);

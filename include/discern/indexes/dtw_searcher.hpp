@@ -9,6 +9,7 @@
 #include <discern/indexes/shortlist.hpp>
 #include <discern/metrics/dtw.hpp>
 #include <functional>
+#include <limits>
 #include <numeric>
 #include <span>
 #include <utility>
@@ -98,6 +99,7 @@ class DtwSearcher {
     std::make_heap(heap.begin(), heap.end(), later);
 
     const KeyMargin<T> margin(static_cast<double>((query.rows() + longest()) * query.cols()));
+    bool overflowed = false;
     dispatch([&](auto target) {
       constexpr Index width = warp_lanes<T>(decltype(target){});
       StepSpan<T> group[width];
@@ -117,10 +119,12 @@ class DtwSearcher {
                query.cols(), band_, reach, sums);
         }
         for (Index i = 0; i < count; ++i) {
-          list.offer(rows[i], std::sqrt(sums[i]));
+          const bool joined = list.offer(rows[i], std::sqrt(sums[i]));
+          overflowed |= joined && std::isinf(sums[i]);
         }
       }
     });
+    check_warp_range(!overflowed || std::isfinite(list.bound()));
   }
 
   Sequences<T> references_;

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 #include <cstdint>
 #include <discern/core/error.hpp>
@@ -37,6 +36,8 @@ struct WarpWindow {
   Index first(Index j) const { return std::max<Index>(0, j - behind); }
   Index end(Index j, Index query_steps) const { return std::min(query_steps, j + ahead + 1); }
 };
+
+inline void check_warp_range(bool finite) { require(finite, "Dtw: a distance overflows: scale the sequences down"); }
 
 }  // namespace discern::detail
 
@@ -80,6 +81,7 @@ struct Dtw {
       warp(target, detail::StepSpan<T>{a.data(), a.rows()}, std::span<const detail::StepSpan<T>>(reference), a.cols(),
            checked_band(), detail::infinity<T>, &sum);
     });
+    detail::check_warp_range(std::isfinite(sum));
     return std::sqrt(sum);
   }
 };
