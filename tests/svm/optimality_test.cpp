@@ -154,6 +154,17 @@ TEST_CASE("an SVM that is large enough for threads has the same bits with any nu
   CHECK((support::with_threads(1, decisions) == support::with_threads(3, decisions)));
 }
 
+TEST_CASE("kernel rows that pairs of classes share have the bits of those computed anew") {
+  const auto data = support::blobs(GENERATE(30, 430), 120, 3, 0.1);
+  const Eigen::MatrixXf X = data.X.cast<float>();
+  const auto decisions = [&](std::size_t bytes) {
+    return fit(Svm{.c = 10, .cache_bytes = bytes, .shrinking = false}, X, data.y).decisions(X.topRows(20));
+  };
+  const Eigen::MatrixXf anew = decisions(0);
+  CHECK((decisions(std::size_t{1} << 30) == anew));
+  CHECK((support::with_threads(1, [&] { return decisions(400'000); }) == anew));  // Room for only some of the rows.
+}
+
 TEST_CASE("the row cache keeps the rows of a round, and evicts unused ones first") {
   detail::RowCache<float> cache;
   cache.reset(10, 16, 3 * 16 * sizeof(float) + 5);

@@ -6,6 +6,7 @@
 #include <discern/core/labels.hpp>
 #include <discern/core/parallel.hpp>
 #include <discern/core/progress.hpp>
+#include <discern/svm/class_rows.hpp>
 #include <discern/svm/gram.hpp>
 #include <discern/svm/row_cache.hpp>
 #include <span>
@@ -20,18 +21,21 @@ class ActiveKernel {
  public:
   using T = typename Gram::Scalar;
 
-  ActiveKernel(const Gram& gram, const Monitor& monitor) : gram_(&gram), monitor_(&monitor) {}
+  ActiveKernel(const Gram& gram, ClassRows<T>& class_rows, const Monitor& monitor)
+      : gram_(gram), class_rows_(class_rows), monitor_(monitor) {}
 
-  double cost() const { return gram_->cost(); }
+  double cost() const { return gram_.cost(); }
 
-  /// Turns to these training rows. From here on, a position is one in this list.
+  /// Announces a pair of classes, whose rows will be listed class by class.
+  void begin_pair(Index low_rows, Index high_rows) { class_starts_ = {0, low_rows, low_rows + high_rows}; }
+
+  /// Turns to some or all of the pair's rows. From here on, a position is one in this list.
   void activate(std::span<const Index> rows, std::size_t cache_bytes) {
     rows_.assign(rows.begin(), rows.end());
     cache_.reset(size(), round_up(size(), panel_width), cache_bytes);
-    chunks_.resize(std::max(std::ssize(chunks_), divide_up(size(), gram_->chunk_points())));
-    for_each_chunk(size(), 16, [&](Index chunk, Index first, Index count) {
-      gram_->pack(rows.subspan(first, count), chunks_[chunk]);
-    });
+    cut_chunks();
+    for_each_chunk(
+        16, [&](Index chunk, Index first, Index count) { gram_.pack(rows.subspan(first, count), chunks_[chunk]); });
   }
 
   /// Writes the square block of the matrix at `positions` to `out`, in rows of whole panels.
@@ -40,81 +44,142 @@ class ActiveKernel {
     const Index width = round_up(count, panel_width);
     std::vector<Index> missing;
     std::vector<T*> places;
-    for (Index r = 0; r < count; ++r, out += width) {
+    for (Index r = 0; r < count; ++r) {
       if (const T* cached = cache_.find(positions[r])) {
-        std::ranges::transform(positions, out, [cached](Index position) { return cached[position]; });
-        std::fill(out + count, out + width, T{0});
+        std::ranges::transform(positions, out + r * width, [cached](Index position) { return cached[position]; });
       } else {
         missing.push_back(rows_[positions[r]]);
-        places.push_back(out);
+        places.push_back(out + r * width);
       }
     }
     if (!missing.empty()) {
-      gram_->pack(pick(rows_, positions), block_points_);
-      const Index batches = divide_up(std::ssize(missing), kernel_batch);
-      share_if_worthwhile(batches, std::ssize(missing) * count, [&](Index batch) {
-        gram_->fill(batch_of<Index>(missing, batch * kernel_batch), block_points_, &places[batch * kernel_batch]);
+      gram_.pack(pick(rows_, positions), block_points_);
+      share_if_worthwhile(divide_up(std::ssize(missing), kernel_batch), std::ssize(missing) * count, [&](Index batch) {
+        gram_.fill(batch_of(missing, batch * kernel_batch), block_points_, &places[batch * kernel_batch]);
       });
-      for (T* row : places) {
-        std::fill(row + count, row + width, T{0});
-      }
     }
+    OutputRows<T>(out, count, width).rightCols(width - count).setZero();
   }
 
-  /// Adds the weighted rows of the matrix at `positions` to `totals`, which has room for whole panels.
-  void add_rows(std::span<const Index> positions, std::span<const T> weights, double* totals) {
-    if (std::ssize(positions) > cache_.capacity()) {
+  /// Adds the weighted rows of the matrix at `positions` to `totals`, which has room for whole panels. The positions
+  /// ascend, and those of `likely` may be asked for soon.
+  void add_rows(std::span<const Index> positions, std::span<const T> weights, std::span<const Index> likely,
+                double* totals) {
+    if (std::ssize(positions) + rows_in_passing > cache_.capacity() && cache_.capacity() < size()) {
       add_other_rows(pick(rows_, positions), weights, totals);
       return;
     }
-    const std::vector<Index> missing = cache_.admit(positions);
-    const std::vector<Index> missing_rows = pick(rows_, missing);
-    const Index work = std::ssize(missing) + std::ssize(positions) / 8;
-    for_each_chunk(size(), work, [&](Index chunk, Index first, Index count) {
-      std::array<T*, kernel_batch> places;
-      const auto locate = [&](std::span<const Index> batch) {
-        std::ranges::transform(batch, places.begin(), [&](Index position) { return cache_.find(position) + first; });
-        return std::span(places).first(batch.size());
-      };
-      for (Index r = 0; r < std::ssize(missing); r += kernel_batch) {
-        gram_->fill(batch_of<Index>(missing_rows, r), chunks_[chunk], locate(batch_of<Index>(missing, r)).data());
-      }
+    fill_cache(with_passengers(positions, likely));
+    for_each_chunk(std::ssize(positions) / 8, [&](Index /*chunk*/, Index first, Index count) {
       for (Index r = 0; r < std::ssize(positions); r += kernel_batch) {
-        add_batch(locate(batch_of(positions, r)), &weights[r], count, totals + first);
+        const std::span<const Index> batch = batch_of(positions, r);
+        add_batch(places_in_cache(batch, first).data(), weights.subspan(r, batch.size()), count, totals + first);
       }
     });
   }
 
   /// The same for any training rows, past the cache.
   void add_other_rows(std::span<const Index> rows, std::span<const T> weights, double* totals) const {
-    for_each_chunk(size(), std::ssize(rows), [&](Index chunk, Index first, Index count) {
-      monitor_->check_stop();
+    for_each_chunk(std::ssize(rows), [&](Index chunk, Index first, Index count) {
+      monitor_.check_stop();
       const ScratchRows<T> values(kernel_batch, round_up(count, panel_width));
-      std::array<T*, kernel_batch> places;
+      Places places;
       std::ranges::generate(places, [&, r = 0]() mutable { return values.row(r++); });
       for (Index r = 0; r < std::ssize(rows); r += kernel_batch) {
         const std::span<const Index> batch = batch_of(rows, r);
-        gram_->fill(batch, chunks_[chunk], places.data());
-        add_batch(std::span(places).first(batch.size()), &weights[r], count, totals + first);
+        gram_.fill(batch, chunks_[chunk], places.data());
+        add_batch(places.data(), weights.subspan(r, batch.size()), count, totals + first);
       }
     });
   }
 
  private:
-  Index size() const { return std::ssize(rows_); }
+  using Places = std::array<T*, kernel_batch>;
 
-  template <class Item>
-  static std::span<const Item> batch_of(std::span<const Item> all, Index first) {
+  /// A pass over the packed points waits for memory, so this many rows take little longer than one.
+  static constexpr Index rows_in_passing = 6;
+
+  Index size() const { return std::ssize(rows_); }
+  bool shares_class_rows() const { return class_rows_.is_enabled() && size() == class_starts_[2]; }
+  int class_at(Index position) const { return position < class_starts_[1] ? 0 : 1; }
+
+  static std::span<const Index> batch_of(std::span<const Index> all, Index first) {
     return all.subspan(first, std::min(kernel_batch, std::ssize(all) - first));
   }
 
-  static void add_batch(std::span<const T* const> rows, const T* weights, Index count, double* totals) {
-    dispatch([&](auto target) { add_weighted_rows(target, rows, weights, round_up(count, panel_width), totals); });
+  static void add_batch(const T* const* rows, std::span<const T> weights, Index count, double* totals) {
+    dispatch([&](auto target) {
+      add_weighted_rows<T>(target, {rows, weights.size()}, weights.data(), round_up(count, panel_width), totals);
+    });
+  }
+
+  /// Chunks start on whole panels. Where class rows are shared, only the panel at the border mixes the classes.
+  void cut_chunks() {
+    const Index border = shares_class_rows() ? class_starts_[1] : 0;
+    chunk_starts_ = {0};
+    for (const Index end : {border - border % panel_width, std::min(round_up(border, panel_width), size()), size()}) {
+      while (chunk_starts_.back() < end) {
+        chunk_starts_.push_back(std::min(chunk_starts_.back() + gram_.chunk_points(), end));
+      }
+    }
+    chunks_.resize(std::max(chunks_.size(), chunk_starts_.size() - 1));
+  }
+
+  /// `positions`, and as many of `likely` as can be computed in passing.
+  std::vector<Index> with_passengers(std::span<const Index> positions, std::span<const Index> likely) {
+    std::vector<Index> all(positions.begin(), positions.end());
+    Index missing = std::ranges::count(positions, nullptr, [&](Index position) { return cache_.find(position); });
+    for (const Index position : likely) {
+      if (missing % rows_in_passing != 0 && !cache_.find(position) &&
+          !std::ranges::binary_search(positions, position)) {
+        all.push_back(position);
+        ++missing;
+      }
+    }
+    return all;
+  }
+
+  Places places_in_cache(std::span<const Index> positions, Index first) {
+    Places places;
+    std::ranges::transform(positions, places.begin(), [&](Index position) { return cache_.find(position) + first; });
+    return places;
+  }
+
+  /// The part of a cached row that lies in its own class.
+  std::span<T> class_part(Index position) {
+    T* const row = cache_.find(position);
+    return {row + class_starts_[class_at(position)], row + class_starts_[class_at(position) + 1]};
+  }
+
+  void fill_cache(std::span<const Index> positions) {
+    const std::vector<Index> missing = cache_.admit(positions);
+    std::array<std::vector<Index>, 2> unknown;  // The rows that lack their values with each class.
+    for (const Index position : missing) {
+      unknown[1 - class_at(position)].push_back(position);
+      if (const T* known = shares_class_rows() ? class_rows_.find(rows_[position]) : nullptr) {
+        std::copy_n(known, class_part(position).size(), class_part(position).data());
+      } else {
+        unknown[class_at(position)].push_back(position);
+      }
+    }
+    for_each_chunk(std::ssize(missing), [&](Index chunk, Index first, Index count) {
+      const bool mixed = class_at(first) != class_at(first + count - 1);
+      const std::vector<Index>& wanted = mixed ? missing : unknown[class_at(first)];
+      for (Index r = 0; r < std::ssize(wanted); r += kernel_batch) {
+        const std::span<const Index> batch = batch_of(wanted, r);
+        gram_.fill(pick(rows_, batch), chunks_[chunk], places_in_cache(batch, first).data());
+      }
+    });
+    for (const Index position : missing) {
+      if (shares_class_rows() && !class_rows_.find(rows_[position])) {
+        class_rows_.keep(rows_[position], class_part(position));
+      }
+    }
   }
 
   /// Runs `tasks` that together compute `values` kernel values, on several threads if that repays waking them.
   void share_if_worthwhile(Index tasks, Index values, FunctionRef<void(Index)> task) const {
-    if (static_cast<double>(values) * gram_->cost() > 1e6) {
+    if (static_cast<double>(values) * cost() > 1e6) {
       parallel_for(tasks, task);
       return;
     }
@@ -123,16 +188,19 @@ class ActiveKernel {
     }
   }
 
-  /// Calls `body(chunk, first, count)` on the chunks of `points`, each of which meets `rows` rows.
-  void for_each_chunk(Index points, Index rows, FunctionRef<void(Index, Index, Index)> body) const {
-    const Index width = gram_->chunk_points();
-    share_if_worthwhile(divide_up(points, width), points * rows,
-                        [&](Index chunk) { body(chunk, chunk * width, std::min(width, points - chunk * width)); });
+  /// Calls `body(chunk, first, count)` on each chunk of points, for about the work of `rows` kernel rows.
+  void for_each_chunk(Index rows, FunctionRef<void(Index, Index, Index)> body) const {
+    share_if_worthwhile(std::ssize(chunk_starts_) - 1, size() * rows, [&](Index chunk) {
+      body(chunk, chunk_starts_[chunk], chunk_starts_[chunk + 1] - chunk_starts_[chunk]);
+    });
   }
 
-  const Gram* gram_;
-  const Monitor* monitor_;
+  const Gram& gram_;
+  ClassRows<T>& class_rows_;
+  const Monitor& monitor_;
+  std::array<Index, 3> class_starts_{};  ///< Of the pair's two classes, and their end.
   std::vector<Index> rows_;
+  std::vector<Index> chunk_starts_;
   std::vector<typename Gram::Points> chunks_;
   typename Gram::Points block_points_;
   RowCache<T> cache_;

@@ -104,11 +104,22 @@ inline Index count_pair_workers(const std::vector<Index>& sizes, double cost, st
   return starved || with_threads < std::max(largest, alone / static_cast<double>(workers)) ? 1 : workers;
 }
 
+/// The part of the cache that pairs share: up to a half, where a kernel value costs far more than a copy of it.
+template <Real T>
+std::size_t bytes_for_class_rows(const SvmProblem& problem, double cost) {
+  std::size_t values = 0;
+  for (const std::vector<Index>& members : problem.members) {
+    values += members.size() * members.size();
+  }
+  return problem.members.size() > 2 && cost >= 128 ? std::min(values * sizeof(T), problem.cache_bytes / 2) : 0;
+}
+
 /// Solves one pair. `options` is complete but for the limit of iterations.
 template <class Gram>
 PairSolution solve_pair(ActiveKernel<Gram>& kernel, const SvmProblem& problem, ClassPair pair, DualOptions options,
                         FunctionRef<void(Index)> on_round) {
   DualVariables dual = start_of(problem, pair);
+  kernel.begin_pair(std::ssize(problem.members[pair.low]), std::ssize(problem.members[pair.high]));
   options.max_iterations = problem.max_iterations.value_or(std::max<Index>(100'000'000, 1000 * dual.size()));
   DualSolver<Gram> solver(kernel, options, on_round);
   const bool converged = solver.solve(dual);
@@ -124,6 +135,7 @@ PairSolution solve_pair(ActiveKernel<Gram>& kernel, const SvmProblem& problem, C
 /// Trains a machine for each of `class_pairs`, the largest first.
 template <class Gram>
 std::vector<PairSolution> solve_pairs(const Gram& gram, const SvmProblem& problem) {
+  using T = typename Gram::Scalar;
   const auto classes = static_cast<int>(problem.members.size());
   std::vector<ClassPair> pairs = class_pairs(classes);
   const auto rows_of = [&](ClassPair pair) {
@@ -132,15 +144,17 @@ std::vector<PairSolution> solve_pairs(const Gram& gram, const SvmProblem& proble
   std::ranges::sort(pairs, std::greater{}, rows_of);
   std::vector<Index> sizes(pairs.size());
   std::ranges::transform(pairs, sizes.begin(), rows_of);
-  const Index workers = count_pair_workers(sizes, gram.cost(), problem.cache_bytes);
+  const std::size_t shared_bytes = bytes_for_class_rows<T>(problem, gram.cost());
+  ClassRows<T> class_rows(std::ssize(problem.bounds), shared_bytes);
+  const std::size_t cache_bytes = problem.cache_bytes - shared_bytes;
+  const Index workers = count_pair_workers(sizes, gram.cost(), cache_bytes);
 
-  const double resolvable =
-      std::min(1 / double{epsilon<typename Gram::Scalar>}, 1e11) / typical_diagonal(gram, std::ssize(problem.bounds));
+  const double resolvable = std::min(1 / double{epsilon<T>}, 1e11) / typical_diagonal(gram, std::ssize(problem.bounds));
   const DualOptions options{.tolerance = problem.tolerance,
                             .max_iterations = 0,
                             .shrinking = problem.shrinking,
-                            .cache_bytes = problem.cache_bytes,
-                            .own_cache_bytes = problem.cache_bytes / workers,
+                            .cache_bytes = cache_bytes,
+                            .own_cache_bytes = cache_bytes / workers,
                             .largest_total = problem.has_hard_margin() ? resolvable : infinity<double>};
 
   std::vector<PairSolution> solutions(pairs.size());
@@ -151,7 +165,7 @@ std::vector<PairSolution> solve_pairs(const Gram& gram, const SvmProblem& proble
                                         : Progress{"class pairs", finished, std::ssize(pairs)});
   };
   parallel_for(workers, [&](Index /*worker*/) {
-    ActiveKernel<Gram> kernel(gram, problem.monitor);  // Its memory serves all of this worker's pairs.
+    ActiveKernel<Gram> kernel(gram, class_rows, problem.monitor);  // Its memory serves all of this worker's pairs.
     try {
       for (Index i = started++; i < std::ssize(pairs); i = started++, ++finished) {
         solutions[pair_number(classes, pairs[i].low, pairs[i].high)] =

@@ -129,7 +129,7 @@ class DualSolver {
     iterations_ += optimize_working_set(set, matrix.data(), violation, goal, limit);
 
     Changes changes = take_over(dual, positions, set);
-    kernel_.add_rows(changes.positions, changes.falls, dual.gradient.data());
+    kernel_.add_rows(changes.positions, changes.falls, positions, dual.gradient.data());
     stuck_ = changes.positions.empty() || iterations_ >= options_.max_iterations;
     return std::move(changes.positions);
   }
