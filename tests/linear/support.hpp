@@ -1,9 +1,10 @@
-// Data that is hard for linear methods, and their objectives in plain long double arithmetic.
+// Data that is hard for linear methods, and ways to compare their models.
 #pragma once
 
 #include <cmath>
 #include <discern/core/fit.hpp>
 #include <discern/core/sparse.hpp>
+#include <utility>
 #include <vector>
 
 #include "support/data.hpp"
@@ -11,7 +12,6 @@
 namespace linear_support {
 
 using discern::Index;
-using Exact = discern::Matrix<long double>;
 
 template <class Scalar>
 discern::SparseRowMatrix<Scalar> sparse(const discern::Matrix<Scalar>& X) {
@@ -19,8 +19,8 @@ discern::SparseRowMatrix<Scalar> sparse(const discern::Matrix<Scalar>& X) {
 }
 
 /// -1 or 1 for each row and hyperplane.
-inline Exact signs(const std::vector<int>& y, Index planes) {
-  Exact b(y.size(), planes);
+inline Eigen::MatrixXd signs(const std::vector<int>& y, Index planes) {
+  Eigen::MatrixXd b(y.size(), planes);
   for (Index row = 0; row < b.rows(); ++row) {
     for (Index plane = 0; plane < planes; ++plane) {
       b(row, plane) = y[row] == (planes == 1 ? 1 : plane) ? 1 : -1;
@@ -31,8 +31,14 @@ inline Exact signs(const std::vector<int>& y, Index planes) {
 
 /// One column for each hyperplane.
 template <class Fitted, class Input>
-Exact plane_scores(const Fitted& model, const Input& X) {
-  return model.scores(X).rightCols(model.biases().size()).template cast<long double>();
+Eigen::MatrixXd plane_scores(const Fitted& model, const Input& X) {
+  return model.scores(X).rightCols(model.biases().size()).template cast<double>();
+}
+
+/// The largest difference of two entries.
+template <class Scalar>
+double distance(const discern::Matrix<Scalar>& found, const Eigen::MatrixXd& expected) {
+  return (found.template cast<double>() - expected).cwiseAbs().template maxCoeff<Eigen::PropagateNaN>();
 }
 
 /// Multiplies column j by `least` times `ratio` to the power j.

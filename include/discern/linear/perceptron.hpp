@@ -170,7 +170,7 @@ TrainingSet<Scalar, Kind> most_confused_pair(const LinearScorer<Scalar>& model, 
 
 /// The perceptron: each row that is labelled wrongly moves the hyperplanes, until none is. The rows may be sparse.
 ///
-/// It returns the weights with the fewest errors among those that ended an epoch. `report()` gives the epochs, those
+/// It returns the weights with the fewest errors that it saw. `report()` gives the epochs, those
 /// errors as the objective, and whether there were none. An epoch takes O(n d classes).
 struct Perceptron {
   /// If it is unset, the epochs end once they stop improving. The epochs that a thin margin needs have no useful bound,
@@ -207,18 +207,27 @@ struct Perceptron {
     std::iota(order.begin(), order.end(), Index{0});
     RowMatrix<double> best;
     Report report{.objective = detail::infinity<double>};
-    for (Index last_epoch = patience; !report.converged && report.iterations < max_epochs.value_or(last_epoch);) {
-      data.monitor.update({.stage = "epochs", .done = report.iterations++, .total = max_epochs.value_or(0)});
-      random.shuffle(std::span(order));
-      for (const Index row : order) {
-        weights.present(rows.X.row(row), data.y[row], static_cast<Scalar>(data.weight(row) / heaviest));
-      }
+    Index last_epoch = patience;
+    const auto keep_if_best = [&] {
       RowMatrix<double> planes = weights.planes(rows.factors);
       const double errors = detail::training_errors(LinearScorer<Scalar>(planes, rows.center, {}), data);
       if (errors < report.objective) {
         best = std::move(planes);
         report = {report.iterations, errors, errors == 0};
         last_epoch = report.iterations + patience;
+      }
+    };
+    // Counting the errors takes a pass over the rows, so only few rows can afford it several times in an epoch.
+    const Index stride = std::clamp<Index>(data.rows() * data.rows() / 256, 1, data.rows());
+    while (!report.converged && report.iterations < max_epochs.value_or(last_epoch)) {
+      data.monitor.update({.stage = "epochs", .done = report.iterations++, .total = max_epochs.value_or(0)});
+      random.shuffle(std::span(order));
+      for (Index left = data.rows() - 1; left >= 0 && !report.converged; --left) {
+        const Index row = order[left];
+        weights.present(rows.X.row(row), data.y[row], static_cast<Scalar>(data.weight(row) / heaviest));
+        if (left % stride == 0) {
+          keep_if_best();
+        }
       }
     }
     return {best, rows.center, report};

@@ -10,17 +10,9 @@ using namespace discern;
 /// A row of weights for each class, or one for two classes, with the bias last.
 template <class Fitted>
 Eigen::MatrixXd planes(const Fitted& model) {
-  const Eigen::Index features = model.features();
-  if (model.classes().size() == 2) {
-    Eigen::VectorXd plane(features + 1);
-    plane << model.hyperplane().weights.template cast<double>().reshaped(), model.hyperplane().bias;
-    return plane.transpose();
-  }
-  // The scores of the unit vectors, and last of the origin.
-  const Eigen::MatrixXf probes = Eigen::MatrixXf::Identity(features + 1, features);
-  Eigen::MatrixXd scores = model.scores(probes).template cast<double>();
-  scores.topRows(features).rowwise() -= scores.row(features);
-  return scores.transpose();
+  Eigen::MatrixXf all(model.biases().size(), model.features() + 1);
+  all << model.weights(), model.biases();
+  return all.cast<double>();
 }
 
 template <class Input>
