@@ -1,0 +1,82 @@
+#pragma once
+
+#include <cmath>
+#include <discern/core/error.hpp>
+#include <discern/core/fit.hpp>
+#include <discern/features/transform.hpp>
+#include <utility>
+
+namespace discern {
+
+/// Each feature's least and largest value, and what they become.
+struct FeatureRanges {
+  double lower = -1;
+  double upper = 1;
+  Eigen::RowVectorXd minima{};
+  Eigen::RowVectorXd maxima{};
+};
+
+/// Maps each feature's range onto a common one, without clamping. A feature whose range is one point becomes 0.
+template <Real T>
+class RangeScaling {
+ public:
+  using Scalar = T;
+
+  explicit RangeScaling(FeatureRanges ranges) : ranges_(std::move(ranges)) {
+    detail::require((ranges_.maxima - ranges_.minima).allFinite(), "the range of a feature overflows: scale it down");
+  }
+
+  const FeatureRanges& ranges() const { return ranges_; }
+  Index outputs() const { return ranges_.minima.size(); }
+
+  void transform_block(const Rows<T>& rows, OutputRows<T> out) const {
+    const auto& [lower, upper, minima, maxima] = ranges_;
+    for (Index row = 0; row < rows.rows(); ++row) {
+      for (Index j = 0; j < outputs(); ++j) {
+        const double length = maxima(j) - minima(j);
+        out(row, j) = length > 0 ? static_cast<T>(std::lerp(lower, upper, (rows(row, j) - minima(j)) / length)) : 0;
+      }
+    }
+  }
+
+ private:
+  FeatureRanges ranges_;
+};
+
+/// Scales each feature so that the training rows span `lower` to `upper`, as LIBSVM's svm-scale does.
+///
+/// One outlier squeezes all other values together, so prefer `Standardize` where there may be some.
+struct ScaleToRange {
+  double lower = -1;  ///< What a feature's least value becomes.
+  double upper = 1;   ///< What its largest becomes.
+
+  template <Real Scalar>
+  TransformModel<RangeScaling<Scalar>> learn(const TrainingSet<Scalar>& data) const {
+    detail::require(lower < upper && std::isfinite(upper - lower), "ScaleToRange: lower = ", lower,
+                    " and upper = ", upper, ", but they must be finite and ascend");
+    const Eigen::RowVectorXd endless = Eigen::RowVectorXd::Constant(data.features(), detail::infinity<double>);
+    Extremes found = sum_over_rows(data, Extremes{endless, -endless}, [](Extremes& sum, const Batch<Scalar>& batch) {
+      for (Index row = 0; row < batch.X.rows(); ++row) {
+        if (batch.weight(row) > 0) {
+          sum.minima = sum.minima.cwiseMin(batch.X.row(row).template cast<double>());
+          sum.maxima = sum.maxima.cwiseMax(batch.X.row(row).template cast<double>());
+        }
+      }
+    });
+    return {RangeScaling<Scalar>({lower, upper, std::move(found.minima), std::move(found.maxima)}), data.features()};
+  }
+
+ private:
+  struct Extremes {
+    Eigen::RowVectorXd minima;
+    Eigen::RowVectorXd maxima;
+
+    Extremes& operator+=(const Extremes& other) {
+      minima = minima.cwiseMin(other.minima);
+      maxima = maxima.cwiseMax(other.maxima);
+      return *this;
+    }
+  };
+};
+
+}  // namespace discern
