@@ -21,12 +21,14 @@
 #include <discern/evaluation/vc_bound.hpp>
 #include <discern/features/pipeline.hpp>
 #include <discern/features/polynomial.hpp>
+#include <discern/features/scale_to_range.hpp>
 #include <discern/features/standardize.hpp>
 #include <discern/indexes/auto.hpp>
 #include <discern/indexes/buckets.hpp>
 #include <discern/io/csv.hpp>
 #include <discern/io/libsvm_data.hpp>
 #include <discern/io/libsvm_model.hpp>
+#include <discern/io/libsvm_ranges.hpp>
 #include <discern/linear/hyperplane.hpp>
 #include <discern/linear/least_squares.hpp>
 #include <discern/linear/linear_svm.hpp>
