@@ -1,4 +1,5 @@
 #include <discern/metrics/mahalanobis.hpp>
+#include <discern/nearest/k_nearest_means.hpp>
 #include <discern/nearest/knn.hpp>
 #include <discern/nearest/nearest_mean.hpp>
 
@@ -15,6 +16,8 @@ const Family nearest_methods{
     {"15-NN, distance votes", Knn{.k = 15, .vote = Vote::distance}},
     {"nearest mean", NearestMean{}},
     {"nearest mean, Mahalanobis", NearestMean{.metric = Mahalanobis{}}},
+    {"k nearest means", KNearestMeans{}},
+    {"k nearest means, 8 a class", KNearestMeans{.means = 8}},
 };
 
 }  // namespace tool
