@@ -10,6 +10,6 @@ int main() {
 
   const auto line = fit(Mlp{.hidden = {}}, square, differ);
   const auto network = fit(Mlp{.hidden = {16}}, square, differ);
-  std::cout << "P(1) with no hidden layer:  " << line.probabilities(square).col(1).transpose() << '\n';
+  std::cout << "P(1) with no hidden layer: " << line.probabilities(square).col(1).transpose() << '\n';
   std::cout << "P(1) with 16 hidden units: " << network.probabilities(square).col(1).transpose() << '\n';
 }

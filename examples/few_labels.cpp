@@ -1,25 +1,31 @@
 // Rows without labels still show where the classes lie.
 //
-// Only two wines of each cultivar are labelled. The labels spread from neighbour to neighbour through the rest.
+// Two rings have one labelled point each. From those two points alone, the border is a straight line through both
+// rings. With the other points, each label spreads from neighbour to neighbour round its own ring.
+#include <cmath>
 #include <discern/discern.hpp>
 #include <iostream>
+#include <numbers>
 #include <optional>
 #include <string>
 #include <vector>
 
 int main() {
   using namespace discern;
-  const auto wine = read_csv("wine.csv");
-  const Eigen::MatrixXd X = fit(Standardize{}, wine.X).transform(wine.X);
-  std::vector<std::optional<std::string>> known(wine.y.size());
-  std::vector<double> is_known(wine.y.size());
-  for (const int row : {0, 30, 60, 90, 140, 170}) {
-    known[row] = wine.y[row];
-    is_known[row] = 1;
+  Eigen::MatrixXd X(200, 2);
+  std::vector<std::string> rings;
+  for (Index row = 0; row < X.rows(); ++row) {
+    const bool inner = row % 2 == 0;
+    const double angle = 2 * std::numbers::pi * static_cast<double>(row) / 200;
+    X.row(row) = (inner ? 1 : 2) * Eigen::RowVector2d{std::cos(angle), std::sin(angle)};
+    rings.emplace_back(inner ? "inner" : "outer");
   }
+  std::vector<std::optional<std::string>> known(200);
+  known[0] = "inner";
+  known[1] = "outer";
 
-  const auto alone = fit(NearestNeighbor{}, X, wine.y, {.weights = is_known});
+  const auto alone = fit(NearestNeighbor{}, X.topRows(2), std::vector{"inner", "outer"});
   const auto spread = fit(LabelPropagation{}, X, known);
-  std::cout << "From the six labelled rows alone: " << accuracy(wine.y, alone.predict(X)) << '\n';
-  std::cout << "With the unlabelled rows too:     " << accuracy(wine.y, spread.predict(X)) << '\n';
+  std::cout << "Accuracy from the two labelled rows alone: " << accuracy(rings, alone.predict(X)) << '\n';
+  std::cout << "With the unlabelled rows too: " << accuracy(rings, spread.predict(X)) << '\n';
 }

@@ -21,7 +21,7 @@ Points draw(int count, std::mt19937_64& random) {
     const double u = point(0) = uniform();
     const double v = point(1) = uniform();
     const bool mislabelled = random() % 10 == 0;
-    points.above.push_back((v > 7 * u * u * u - 4 * u) != mislabelled);
+    points.above.push_back((v > 5 * u * u * u - 3.5 * u) != mislabelled);
   }
   return points;
 }
@@ -29,7 +29,7 @@ Points draw(int count, std::mt19937_64& random) {
 int main() {
   using namespace discern;
   std::mt19937_64 random(1);
-  const Points train = draw(1000, random);
+  const Points train = draw(400, random);
   const Points test = draw(2000, random);
 
   std::cout << "degree   h  training   test  bound\n" << std::fixed << std::setprecision(3);
