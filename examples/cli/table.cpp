@@ -4,8 +4,10 @@
 #include <cctype>
 #include <cmath>
 #include <discern/io/csv.hpp>
+#include <discern/io/libsvm_data.hpp>
 #include <functional>
 #include <iterator>
+#include <set>
 #include <string_view>
 #include <utility>
 
@@ -103,14 +105,78 @@ void note_similar_labels(Table& table) {
   }
 }
 
+/// The reader takes the last column as labels. This makes it a feature, unless it has no number in it.
+void take_labels_as_feature(Table& table, const discern::detail::CsvLayout& layout, const std::string& file) {
+  using discern::detail::parse_cell_number;
+  discern::Dataset<>& data = table.data;
+  const std::string name = excerpt(data.label_name);
+  const auto is_number = [](const std::string& cell) {
+    return parse_cell_number<double>(cell, '.') || parse_cell_number<double>(cell, ',');
+  };
+  if (std::ranges::none_of(data.y, is_number)) {
+    table.notes.push_back(concat("left out ", name, ", which holds text"));
+    return;
+  }
+  data.X.conservativeResize(Eigen::NoChange, data.X.cols() + 1);
+  data.feature_names.push_back(data.label_name);
+  auto column = data.X.col(data.X.cols() - 1);
+  for (Index row = 0; row < data.X.rows(); ++row) {
+    const auto value = parse_cell_number<double>(data.y[row], layout.decimal);
+    const char other = discern::detail::other_decimal_mark(layout.decimal);
+    require(layout.decimal_given || data.y[row].find(other) == std::string::npos ||
+                !parse_cell_number<double>(data.y[row], other),
+            file, ": in ", excerpt(data.y[row]), " of ", name, ", '", other, "' could mark decimals. Pass --decimal");
+    require(value.has_value(), file, ": ", name, " holds numbers, but ", excerpt(data.y[row]), " in sample ", row + 1,
+            " is not a finite one. Correct it, or leave the column out with --ignore");
+    column(row) = *value;
+  }
+  const Index values = std::ssize(std::set(data.y.begin(), data.y.end()));
+  if (values <= 10 && 10 * values <= data.X.rows()) {
+    table.notes.push_back(concat(name, " has few different values. If they are classes, leave it out with --label"));
+  }
+}
+
+/// Whether the first line with two words has a number and then `index:`, as no table of numbers does.
+bool is_libsvm(discern::detail::TextReader& text) {
+  while (text.lines().empty() && !text.at_end()) text.advance(0);
+  const discern::detail::LibsvmText start{text.name(), text.lines()};
+  for (std::string_view rest = start.lines; !rest.empty();) {
+    discern::detail::LibsvmLine line(start, discern::detail::take_line(rest));
+    const std::string_view label = line.word();
+    if (!label.empty() && !parse_number<double>(label)) return false;
+    if (line.at_end()) continue;
+    const std::string_view entry = line.word();
+    const std::string_view index = entry.substr(0, entry.find(':'));
+    return index != entry && (index == "qid" || parse_number<Index>(index));
+  }
+  return false;
+}
+
+/// Each feature is called by its index.
+discern::Dataset<> read_libsvm_table(discern::detail::TextReader text, const TableSource& source) {
+  const discern::CsvOptions& csv = source.csv;
+  require(!source.label_given && csv.ignore.empty() && !csv.header && !csv.separator && !csv.decimal, source.file,
+          " is a LIBSVM file, so the options for the columns and marks of CSV do not apply");
+  const discern::detail::LibsvmFile<double> file(std::move(text), {}, false);
+  discern::Dataset<> data{.X = file.dense(), .y = file.labels<std::string>(), .label_name = "label"};
+  for (Index column = 0; column < data.X.cols(); ++column) {
+    data.feature_names.push_back(concat("feature ", column + *file.layout().first_index));
+  }
+  return data;
+}
+
 }  // namespace
 
 void add_table_options(CLI::App& command, TableSource& source) {
   discern::CsvOptions& csv = source.csv;
-  command.add_option("FILE", source.file, "A CSV file with one sample in each row")->required();
+  command.add_option("FILE", source.file, "A CSV or LIBSVM file with one sample in each row")->required();
   command
       .add_option_function<std::string>(
-          "--label", [&csv](const std::string& text) { csv.label = column_from(text); },
+          "--label",
+          [&source](const std::string& text) {
+            source.csv.label = column_from(text);
+            source.label_given = true;
+          },
           "The column of classes: a name, or a number from 1 (default: the last)")
       ->type_name("COLUMN");
   command.add_option("--ignore", "A column to leave out; may be repeated")
@@ -136,10 +202,36 @@ void add_table_options(CLI::App& command, TableSource& source) {
 
 Table read_table(const TableSource& source) {
   Table table;
-  table.data = discern::read_csv(source.file, source.csv);
+  discern::detail::TextReader text(source.file);
+  table.data = is_libsvm(text) ? read_libsvm_table(std::move(text), source)
+                               : discern::detail::read_csv_text<double>(std::move(text), source.csv);
   for (const std::string& label : table.data.y) ++table.class_sizes[label];
   check_classes(table, source.file);
   note_similar_labels(table);
+  if (!source.keep_ids) leave_out_row_numbers(table, source.file);
+  return table;
+}
+
+Table read_samples(const TableSource& source) {
+  Table table;
+  discern::detail::TextReader text(source.file);
+  if (is_libsvm(text)) {
+    table.data = read_libsvm_table(std::move(text), source);
+    if (!source.keep_ids) leave_out_row_numbers(table, source.file);
+    return table;
+  }
+  discern::detail::CsvReader<double> reader(std::move(text), source.csv);
+  table.data = discern::detail::read_all(reader);
+  const discern::detail::CsvLayout& layout = reader.layout();
+  require(!table.data.y.empty(), source.file, " has a header, but no rows");
+  require(!layout.header_guessed_absent || !discern::detail::first_row_may_be_header(table.data), source.file,
+          ": the first row could be a sample, or a header of numbers. Pass --header or --no-header");
+  const auto is_label = [&](const discern::CsvColumn& column) {
+    return layout.roles[find_column(column, layout, source.file)] == discern::detail::CsvLayout::Role::label;
+  };
+  if (!source.label_given && std::ranges::none_of(source.csv.ignore, is_label)) {
+    take_labels_as_feature(table, layout, source.file);
+  }
   if (!source.keep_ids) leave_out_row_numbers(table, source.file);
   return table;
 }

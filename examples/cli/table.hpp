@@ -13,6 +13,7 @@ namespace tool {
 struct TableSource {
   std::string file;
   discern::CsvOptions csv;
+  bool label_given = false;
   bool keep_ids = false;
 };
 
@@ -26,5 +27,8 @@ struct Table {
 void add_table_options(CLI::App& command, TableSource& source);
 
 Table read_table(const TableSource& source);
+
+/// The same where classes are not needed: the last column is a feature unless it is text, or the user left it out.
+Table read_samples(const TableSource& source);
 
 }  // namespace tool

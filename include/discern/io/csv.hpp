@@ -66,6 +66,20 @@ bool first_row_may_be_header(const Dataset<Scalar>& data) {
   return 2 * std::unordered_set<std::string_view>(data.y.begin(), data.y.end()).size() <= data.y.size();
 }
 
+template <Real Scalar>
+Dataset<Scalar> read_csv_text(TextReader text, const CsvOptions& options) {
+  const std::string name = text.name();
+  CsvReader<Scalar> reader(std::move(text), options);
+  Dataset<Scalar> data = read_all(reader);
+  const CsvLayout& layout = reader.layout();
+  require(!data.y.empty(), name, " has a header at line ", layout.first_line, ", but no rows");
+  if (layout.header_guessed_absent && first_row_may_be_header(data)) {
+    fail(name, ", line ", layout.first_line,
+         ": this could be a sample, or a header whose names are numbers. Set the `header` option");
+  }
+  return data;
+}
+
 }  // namespace detail
 
 /// Reads a table of numbers with one column of labels, from a file or a pipe. docs/csv.md lists the accepted forms.
@@ -73,15 +87,7 @@ bool first_row_may_be_header(const Dataset<Scalar>& data) {
 /// A missing cell, a text feature or an ambiguous number is an Error that names the file, the line and the column.
 template <Real Scalar = double>
 [[nodiscard]] Dataset<Scalar> read_csv(const std::filesystem::path& path, const CsvOptions& options = {}) {
-  detail::CsvReader<Scalar> reader(path, options);
-  Dataset<Scalar> data = detail::read_all(reader);
-  const detail::CsvLayout& layout = reader.layout();
-  detail::require(!data.y.empty(), path.string(), " has a header at line ", layout.first_line, ", but no rows");
-  if (layout.header_guessed_absent && detail::first_row_may_be_header(data)) {
-    detail::fail(path.string(), ", line ", layout.first_line,
-                 ": this could be a sample, or a header whose names are numbers. Set the `header` option");
-  }
-  return data;
+  return detail::read_csv_text<Scalar>(detail::TextReader(path), options);
 }
 
 }  // namespace discern

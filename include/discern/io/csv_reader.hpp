@@ -34,7 +34,10 @@ class CsvReader {
  public:
   CsvReader(const std::filesystem::path& path, const CsvOptions& options,
             std::size_t block_size = TextReader::default_block_size)
-      : text_(path, block_size), piece_size_(block_size / pieces_in_block) {
+      : CsvReader(TextReader(path, block_size), options, block_size) {}
+
+  CsvReader(TextReader text, const CsvOptions& options, std::size_t block_size = TextReader::default_block_size)
+      : text_(std::move(text)), piece_size_(block_size / pieces_in_block) {
     constexpr int enough_lines = 10;
     while (!text_.at_end() && !has_lines(enough_lines)) text_.advance(0);
     layout_ = find_csv_layout(text_.lines(), options, text_.name());

@@ -109,12 +109,12 @@ LibsvmRows<Scalar> parse_libsvm_rows(const LibsvmText& text, std::string_view pi
 template <Real Scalar>
 class LibsvmFile {
  public:
-  LibsvmFile(const std::filesystem::path& path, const LibsvmLayout& given, bool whole_labels) {
+  LibsvmFile(TextReader text, const LibsvmLayout& given, bool whole_labels) : name_(text.name()) {
     require(given.first_index.value_or(0) == 0 || given.first_index == 1,
             "LibsvmLayout: first_index = ", given.first_index.value_or(0), ", but it must be 0 or 1");
     require(given.features.value_or(0) >= 0 && given.features.value_or(0) <= std::numeric_limits<int>::max(),
             "LibsvmLayout: features = ", given.features.value_or(0), ", but it must be an int that is not negative");
-    parse(path, given, whole_labels);
+    parse(text, given, whole_labels);
     int least = 1;
     int largest = -1;
     for (LibsvmRows<Scalar>& piece : pieces_) {
@@ -123,12 +123,12 @@ class LibsvmFile {
       least = std::min(least, piece.least_index);
       largest = std::max(largest, piece.largest_index);
     }
-    require(rows_ > 0, path.string(), " has no samples");
+    require(rows_ > 0, name_, " has no samples");
     first_index_ = given.first_index.value_or(least);
     const Index needed = std::max(largest + 1 - first_index_, 0);
     features_ = given.features.value_or(needed);
-    require(needed <= features_, path.string(), " has the indices 0 to ", largest, ", more than the layout's ",
-            features_, " features");
+    require(needed <= features_, name_, " has the indices 0 to ", largest, ", more than the layout's ", features_,
+            " features");
   }
 
   [[nodiscard]] LibsvmLayout layout() const { return {first_index_, features_}; }
@@ -150,10 +150,10 @@ class LibsvmFile {
   }
 
   /// Refuses, before it allocates, a matrix that is both large and nearly all zeros.
-  [[nodiscard]] RowMatrix<Scalar> dense(std::string_view name) const {
+  [[nodiscard]] RowMatrix<Scalar> dense() const {
     constexpr Index always_allowed = Index{1} << 25;
     constexpr Index most_cells_for_an_entry = 200;
-    require(features_ <= std::max(always_allowed, most_cells_for_an_entry * entries_) / rows_, name, " would be a ",
+    require(features_ <= std::max(always_allowed, most_cells_for_an_entry * entries_) / rows_, name_, " would be a ",
             rows_, " x ", features_, " matrix for only ", entries_,
             " values that are not 0. Use read_libsvm_sparse, or correct the largest index");
     RowMatrix<Scalar> X(rows_, features_);
@@ -184,9 +184,8 @@ class LibsvmFile {
   }
 
  private:
-  void parse(const std::filesystem::path& path, const LibsvmLayout& given, bool whole_labels) {
+  void parse(TextReader& reader, const LibsvmLayout& given, bool whole_labels) {
     constexpr std::size_t piece_size = TextReader::default_block_size / 16;
-    TextReader reader(path);
     for (std::size_t line = 1;; reader.advance(reader.lines().size())) {
       const LibsvmText text{reader.name(), reader.lines(), line};
       std::vector<std::string_view> parts;
@@ -208,6 +207,7 @@ class LibsvmFile {
     parallel_for(std::ssize(pieces_), [&](Index i) { use(pieces_[i]); });
   }
 
+  std::string name_;
   std::vector<LibsvmRows<Scalar>> pieces_;
   Index rows_ = 0;
   Index entries_ = 0;
@@ -223,15 +223,15 @@ class LibsvmFile {
 template <Real Scalar = double, LibsvmLabel Label = std::string>
 [[nodiscard]] WithLibsvmLayout<Dataset<Scalar, Label>> read_libsvm(const std::filesystem::path& path,
                                                                    const LibsvmLayout& layout = {}) {
-  const detail::LibsvmFile<Scalar> file(path, layout, std::same_as<Label, int>);
-  return {{.X = file.dense(path.string()), .y = file.template labels<Label>(), .feature_names = {}}, file.layout()};
+  const detail::LibsvmFile<Scalar> file(detail::TextReader(path), layout, std::same_as<Label, int>);
+  return {{.X = file.dense(), .y = file.template labels<Label>()}, file.layout()};
 }
 
 /// The same into a sparse matrix, which stores only the values that are not 0.
 template <Real Scalar = double, LibsvmLabel Label = std::string>
 [[nodiscard]] WithLibsvmLayout<SparseDataset<Scalar, Label>> read_libsvm_sparse(const std::filesystem::path& path,
                                                                                 const LibsvmLayout& layout = {}) {
-  const detail::LibsvmFile<Scalar> file(path, layout, std::same_as<Label, int>);
+  const detail::LibsvmFile<Scalar> file(detail::TextReader(path), layout, std::same_as<Label, int>);
   WithLibsvmLayout<SparseDataset<Scalar, Label>> data{{.X = {}, .y = file.template labels<Label>()}, file.layout()};
   file.fill_sparse(data.X);
   return data;
