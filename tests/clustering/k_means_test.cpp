@@ -71,7 +71,8 @@ MatrixXd sheet(Index rows, Index features) {
 }
 
 // Features and k for each path: one bound, groups of narrow rows, a bound for each centre, and groups of wide rows.
-const std::vector<std::pair<Index, Index>> shapes{{1, 5}, {3, 80}, {16, 7}, {50, 41}, {131, 19}, {128, 125}};
+const std::vector<std::pair<Index, Index>> shapes{{1, 5},   {3, 80},   {14, 90}, {16, 7},
+                                                  {50, 41}, {131, 40}, {133, 5}, {128, 125}};
 
 TEST_CASE("k-means ends in a local optimum from poor starts, and in the best from its own") {
   const auto local = fit(KMeans{.k = 2, .start = MatrixXd{{0, 1}, {1, 0}}, .tolerance = 0}, six);
@@ -90,7 +91,7 @@ TEST_CASE("k-means gives Lloyd's iterates at every width") {
 }
 
 TEST_CASE("k-means gives Lloyd's iterates far from the origin, at extreme scales and among ties") {
-  for (const auto& [features, k] : {std::pair{2, 9}, {50, 30}, {140, 9}}) {
+  for (const auto& [features, k] : {std::pair{2, 9}, {50, 30}, {140, 30}}) {
     const MatrixXd X = sheet(200, features);
     check_iterates<float>(X.array() + 1e4, k);
     check_iterates<double>(X.array() + 1e11, k);
@@ -110,7 +111,7 @@ TEST_CASE("k-means gives Lloyd's iterates far from the origin, at extreme scales
 }
 
 TEST_CASE("a row midway between two centres goes to the lower index") {
-  for (const Index features : {1, 50, 140}) {
+  for (const Index features : {1, 50, 140, 2100}) {
     const MatrixXd X = column({2, 0, 1}).replicate(1, features);
     const auto model = fit(KMeans{.k = 2, .start = X.topRows(2), .max_iterations = 0}, X);
     CHECK(model.assignments() == Ints{0, 1, 0});
@@ -154,7 +155,7 @@ TEST_CASE("k-means gives the same bits at any thread count") {
   const Eigen::ArrayXd i = Eigen::ArrayXd::LinSpaced(100000, 0, 99999);
   MatrixXd waves(i.size(), 2);
   waves << i.sin(), (3 * i).cos();
-  for (const auto& [X, restarts] : {std::pair{waves, 4}, {sheet(3000, 2), 1}, {sheet(600, 140), 1}}) {
+  for (const auto& [X, restarts] : {std::pair{waves, 4}, {sheet(3000, 2), 1}, {sheet(300, 520), 1}}) {
     const KMeans options{.k = 8, .restarts = restarts, .seed = 3};
     const auto on = [&, &rows = X](int threads) {
       return support::with_threads(threads, [&] { return fit(options, rows); });

@@ -50,9 +50,10 @@ struct BoundedRows {
   Index first;  ///< The number of the first among all rows.
   int* labels;
   T* upper;
-  T* lowers;  ///< Chunk after chunk, and in each chunk group after group.
-  Index groups;
+  T* lowers;
+  Index groups;  ///< The lower bounds of each row.
 
+  /// Bounds on groups lie chunk after chunk, and in each chunk group after group. Bounds on centres lie row after row.
   T* lower(Index row, Index group) const {
     const Index place = row & (chunk_rows - 1);
     return lowers + (row - place) * groups + group * chunk_rows + place;
@@ -88,15 +89,15 @@ class BoundedAssignment {
       : X_(X),
         centers_(start),
         groups_(group_centers(start)),
-        block_rows_(block_rows_for(X)),
+        block_rows_(block_rows_for(X, start.rows())),
         labels_(round_up(X.rows(), chunk_rows), -1),
         upper_(labels_.size()),
         lowers_(upper_.size() * groups_.bounds),
         blocks_(divide_up(X.rows(), block_rows_)) {
     if (groups_.size == 1) {
       // Any origin is right, and one amid the rows screens best.
-      screen_ = {
-          X.topRows(std::min<Index>(X.rows(), 64)).colwise().mean(), {X.rows(), X.cols()}, {start.rows(), X.cols()}};
+      const RowVector<T> origin = X.topRows(std::min<Index>(X.rows(), 64)).colwise().mean();
+      screen_ = {origin, ShortRows(X.rows(), X.cols()), ShortRows(start.rows(), X.cols())};
     }
   }
 
@@ -131,9 +132,10 @@ class BoundedAssignment {
 
  private:
   /// Long blocks fill the kernels' chunks, as long as they stay in the cache. Each thread gets as many.
-  static Index block_rows_for(const Rows<T>& X) {
+  static Index block_rows_for(const Rows<T>& X, Index k) {
     const Index most = std::clamp<Index>((Index{1} << 17) / X.cols(), 512, 8192);
-    const Index blocks = round_up(divide_up(X.rows(), most), X.size() < 4096 ? 1 : thread_count());
+    const bool worth_sharing = X.size() * k >= 65536;
+    const Index blocks = round_up(divide_up(X.rows(), most), worth_sharing ? thread_count() : 1);
     return round_up(divide_up(X.rows(), blocks), chunk_rows);
   }
 

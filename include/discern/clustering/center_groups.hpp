@@ -17,10 +17,11 @@ struct CenterGroups {
   std::vector<int> group_of;  ///< For each centre.
 };
 
-/// Small groups spare distances, but each costs a bound to keep and a visit to begin, which only long rows repay.
+/// Small groups spare distances, but each costs a bound to keep and a visit to begin, which only many features repay.
 /// There are fewer bounds than features, or one, so that they take about the data's memory at most.
 inline Index center_group_size(Index k, Index features) {
-  if (rows_are_wide(features) && round_up(k, panel_width) < features && features <= most_short_features) {
+  const bool repays_short_rows = rows_are_wide(features) && k * features >= 4096 && features <= most_short_features;
+  if (repays_short_rows && round_up(k, panel_width) < features) {
     return 1;
   }
   constexpr Index tile = 6;  // The centres that the tile takes at once.

@@ -1,4 +1,6 @@
-// One pass of the bounded assignment over a block of rows.
+// A pass of the bounded assignment over rows that keep a lower bound for each group of centres.
+//
+// The rows that need a group are queued, and measured against it a chunk at a time.
 
 /// The bounds that a ranking proves.
 template <Real T>

@@ -13,8 +13,8 @@
 /// Wide rows rounded to 16-bit integers, which screen distances in half the memory traffic and a third of the time.
 ///
 /// A row is taken from a common origin and scaled to a length just below 2^15. By Cauchy and Schwarz, the dot product
-/// of two such rows then fits 32 bits, so the distance between the rounded rows is exact. By the triangle inequality,
-/// the true distance differs from it by at most the two rounding errors.
+/// of two such rows then fits 32 bits, so the distance between the rounded rows is all but exact. By the triangle
+/// inequality, the true distance differs from it by at most the two rounding errors.
 
 namespace discern::detail {
 

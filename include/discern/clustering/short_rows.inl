@@ -1,4 +1,4 @@
-// Rounds rows to 16 bits, and bounds the distances between them.
+// Rounds rows to 16 bits, and takes their dot products.
 
 /// Writes the dot products of `x` with R listed rows of `others`. Meanwhile it fetches the short row `upcoming`.
 template <int R>
@@ -72,7 +72,8 @@ void shorten_row(Target /*target*/, const T* x, const RowVector<T>& origin, Shor
     round_to_shorts(x + j, origin.data() + j, run, scale, out + j);
   }
   round_to_shorts(x + j, origin.data() + j, features - j, scale, out + j);
-  // Each value is off by half a step, and by under 0.02 more from the arithmetic in T.
+  // Each value is off by half a step, and by under 0.02 more from the arithmetic in T. The rest of the 0.53
+  // covers the rounding of `DistanceRange`.
   const double step = 1 / static_cast<double>(scale);
   std::int32_t dot = 0;
   fill_short_dots<1>(out, rows, &row, &dot, out);

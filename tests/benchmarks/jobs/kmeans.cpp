@@ -9,7 +9,7 @@ int main(int argc, char** argv) {
   const auto X = program.data().X;
   KMeans means{.k = program.integer("k")};
   if (program.has("iterations")) {
-    means.start = X.topRows(means.k).cast<double>();
+    means.start = X.topRows(means.k);
     means.max_iterations = program.integer("iterations");
     means.tolerance = 0;
   }

@@ -50,5 +50,12 @@ def check(row: Row, data: Data, ours: Answer, theirs: Answer | None) -> Verdict:
     def inertia(answer: Answer) -> float:
         return float(np.sum(pairwise_distances_argmin_min(X, answer["centers"].astype(float))[1] ** 2))
 
-    # Random starts end in different local optima.
-    return as_low("inertia", inertia, ours, theirs, slack=1e-4 if "iterations" in row.options else 0.03)
+    if "iterations" not in row.options:
+        return as_low("inertia", inertia, ours, theirs, slack=0.03)  # Random starts end in different local optima.
+    verdict = as_low("inertia", inertia, ours, theirs)
+    if verdict.passed:
+        return verdict
+    # The peers sum in float, which can carry them off Lloyd's path. A run in double then says where that ends.
+    k = row.options["k"]
+    exact = sklearn.cluster.KMeans(k, init=X[:k], max_iter=row.options["iterations"], tol=0).fit(X)
+    return verdict | as_low("against double", inertia, ours, {"centers": exact.cluster_centers_})
