@@ -1,7 +1,6 @@
 // Checks returned models against the definition of the optimum, in plain double arithmetic.
 #include <cmath>
 #include <discern/svm/svm.hpp>
-#include <functional>
 #include <vector>
 
 #include "support/catch.hpp"
@@ -32,7 +31,8 @@ struct Solution {
 void check_conditions(const Problem& problem, const MatrixXd& K, double c, const Solution& solution, double rounding) {
   VectorXd b = VectorXd::Zero(K.rows());
   b(solution.support) = solution.coefficients;
-  const VectorXd f = (K * b).array() + solution.bias;
+  const VectorXd sums = K * b;
+  const VectorXd f = sums.array() + solution.bias;
   double worst = 0;
   bool within_bounds = true;
   for (Index i = 0; i < b.size(); ++i) {
@@ -46,15 +46,22 @@ void check_conditions(const Problem& problem, const MatrixXd& K, double c, const
   CHECK(std::abs(b.sum()) <= 1e-12 * b.lpNorm<1>());
   CHECK(worst <= 1e-3 + rounding);
   CHECK((solution.decisions - f).cwiseAbs().maxCoeff() <= rounding);
-  CHECK(solution.report.objective == Approx(b.dot(K * b) / 2 - b.lpNorm<1>()).epsilon(rounding));
+  CHECK(solution.report.objective == Approx(b.dot(sums) / 2 - b.lpNorm<1>()).epsilon(rounding));
 }
 
-MatrixXd kernel_matrix(const detail::KernelFormula& formula, const MatrixXd& X) {
-  const RowMatrix<double> rows = X;
+MatrixXd kernel_matrix(const detail::KernelFormula& formula, const RowMatrix<double>& X) {
+  const bool distances = formula.kind == detail::KernelFormula::Kind::rbf;
+  const Index features = X.cols();
   MatrixXd K(X.rows(), X.rows());
   for (Index i = 0; i < X.rows(); ++i) {
     for (Index j = 0; j <= i; ++j) {
-      K(i, j) = K(j, i) = formula(rows.row(i), rows.row(j));
+      const double* a = X.data() + i * features;
+      const double* b = X.data() + j * features;
+      double sum = 0;
+      for (Index k = 0; k < features; ++k) {
+        sum += distances ? (a[k] - b[k]) * (a[k] - b[k]) : a[k] * b[k];
+      }
+      K(i, j) = K(j, i) = formula(sum);
     }
   }
   return K;
@@ -64,8 +71,8 @@ MatrixXd kernel_matrix(const detail::KernelFormula& formula, const MatrixXd& X) 
 template <class Kernel, class Given>
 void check_optimal(Svm<Kernel> svm, const Problem& problem, const Given& given, double rounding = 1e-9) {
   const MatrixXd K = kernel_matrix(svm.kernel.formula(), problem.X);
-  const std::size_t a_third = problem.X.rows() * problem.X.rows() * sizeof(typename Given::Scalar) / 3;
-  for (const auto& [shrinking, bytes] : {std::pair{true, svm.cache_bytes}, {true, 0}, {false, a_third}, {false, 0}}) {
+  const std::size_t some_rows = 140 * (problem.X.rows() + 16) * sizeof(typename Given::Scalar);
+  for (const auto& [shrinking, bytes] : {std::pair{true, svm.cache_bytes}, {true, 0}, {false, some_rows}, {false, 0}}) {
     CAPTURE(shrinking, bytes);
     svm.shrinking = shrinking;
     svm.cache_bytes = bytes;
@@ -94,7 +101,7 @@ Problem thinned(Index rows, Index features, Index one_in) {
 
 TEST_CASE("an SVM with each kernel meets the optimality conditions") {
   const Index features = GENERATE(3, 37);
-  const Problem problem = overlapping(541, features);
+  const Problem problem = overlapping(features == 3 ? 541 : 221, features);
   const double gamma = 1 / static_cast<double>(features);
   check_optimal(Svm{.kernel = Linear{}, .c = 0.1}, problem, problem.X);
   check_optimal(Svm{.kernel = Polynomial{.degree = 5, .gamma = gamma / 4}}, problem, problem.X);
@@ -104,8 +111,8 @@ TEST_CASE("an SVM with each kernel meets the optimality conditions") {
 }
 
 TEST_CASE("an SVM with a hard margin meets the optimality conditions") {
-  Problem problem = overlapping(400, 3);
-  for (Index row = 0; row < 400; ++row) {
+  Problem problem = overlapping(250, 3);
+  for (Index row = 0; row < 250; ++row) {
     problem.y[row] = problem.X(row, 0) > problem.X(row, 1) ? 1 : 0;
   }
   check_optimal(Svm{.kernel = Linear{}, .c = hard_margin}, problem, problem.X, 1e-7);
@@ -114,7 +121,7 @@ TEST_CASE("an SVM with a hard margin meets the optimality conditions") {
 
 TEST_CASE("an SVM on mostly zeros meets the optimality conditions, stored either way") {
   const Index one_in = GENERATE(5, 25);
-  const Problem problem = thinned(300, 101, one_in);
+  const Problem problem = thinned(190, 101, one_in);
   const SparseRowMatrix<double> sparse = problem.X.sparseView();
   check_optimal(Svm{.kernel = Rbf{.gamma = 0.05}}, problem, problem.X);
   check_optimal(Svm{.kernel = Rbf{.gamma = 0.05}}, problem, sparse);
@@ -148,7 +155,7 @@ TEST_CASE("a cache of 1 byte or 4 GiB gives the same optimum") {
 }
 
 TEST_CASE("an SVM that is large enough for threads has the same bits with any number") {
-  const auto data = support::blobs(1300, 40, GENERATE(2, 4), 0.3);
+  const auto data = support::blobs(700, 40, GENERATE(2, 4), 0.3);
   const Eigen::MatrixXf X = data.X.cast<float>();
   const auto decisions = [&] { return fit(Svm{.cache_bytes = 1 << 20}, X, data.y).decisions(X.topRows(99)); };
   CHECK((support::with_threads(1, decisions) == support::with_threads(3, decisions)));

@@ -197,13 +197,17 @@ TEST_CASE("a precomputed kernel and a callable give the built-in one's model") {
 }
 
 TEST_CASE("an SVM on sparse rows takes no memory for their zeros") {
-  constexpr Index features = 1'000'000'000;
+  constexpr Index features = 100'000'000;
   SparseRowMatrix<double> X(3, features);
+  X.reserve(Eigen::Vector3i::Ones());
   X.insert(0, 7) = 1;
   X.insert(1, features - 1) = 1;
   X.insert(2, features - 1) = 1.1;
-  const auto model = fit(Svm{.c = 10}, X, Ints{0, 1, 1});
-  CHECK(model.predict(X) == Ints{0, 1, 1});
+  const auto check = [&] { CHECK(fit(Svm{.c = 10}, X, Ints{0, 1, 1}).predict(X) == Ints{0, 1, 1}); };
+  check();
+#ifdef SUPPORT_COUNTS_ALLOCATIONS
+  CHECK(support::bytes_allocated_by(check) < 100'000);
+#endif
 }
 
 }  // namespace svm_test

@@ -58,7 +58,9 @@ class ActiveKernel {
         gram_.fill(batch_of(missing, batch * kernel_batch), block_points_, &places[batch * kernel_batch]);
       });
     }
-    OutputRows<T>(out, count, width).rightCols(width - count).setZero();
+    for (Index r = 0; r < count; ++r) {
+      std::fill(out + r * width + count, out + (r + 1) * width, T{0});
+    }
   }
 
   /// Adds the weighted rows of the matrix at `positions` to `totals`, which has room for whole panels. The positions

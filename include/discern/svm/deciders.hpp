@@ -188,10 +188,9 @@ void decide(const Decider& decider, const Machines<T>& machines, const Block& bl
   const Scratch<AnyRow<T>> rows(block.rows());
   for (Index r = 0; r < block.rows(); ++r) {
     rows[r] = any_row(block, r);
+    std::ranges::copy(machines.biases, decisions.data() + r * decisions.cols());
   }
-  decisions.setZero();
   decider.add_decisions(machines, rows.span(), decisions);
-  decisions.rowwise() += Row<double>(machines.biases.data(), decisions.cols());
   require(all_finite(decisions.data(), decisions.size()),
           "a query's decision overflows: it lies too far from the training data");
 }

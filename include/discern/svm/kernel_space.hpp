@@ -165,16 +165,21 @@ class KernelSpace {
 
   void center_on(std::span<const AnyRow<T>> typical) {
     const Index count = std::ssize(typical);
-    RowMatrix<T> rows(count, features_);
+    std::vector<T> rows(count * features_);
     for (Index i = 0; i < count; ++i) {
-      typical[i].expand(features_, &rows(i, 0));
+      typical[i].expand(features_, rows.data() + i * features_);
     }
+    std::vector<T> values(count);
+    Index others = 0;
     for (Index feature = 0; feature < features_; ++feature) {
-      Vector<T> values = rows.col(feature);
-      std::nth_element(values.data(), values.data() + count / 2, values.data() + count);
-      center_(feature) = values(count / 2);
+      for (Index i = 0; i < count; ++i) {
+        values[i] = rows[i * features_ + feature];
+      }
+      std::nth_element(values.begin(), values.begin() + count / 2, values.end());
+      center_(feature) = values[count / 2];
+      others += count - std::count(values.begin(), values.end(), center_(feature));
     }
-    entries_ = static_cast<double>(((rows.rowwise() - center_).array() != 0).count()) / static_cast<double>(count);
+    entries_ = static_cast<double>(others) / static_cast<double>(count);
   }
 
   void fill_from_panels(std::span<const PreparedRow<T>> rows, const KernelPoints<T>& points, T* const* out) const {
@@ -226,16 +231,15 @@ class KernelSpace {
     const Scratch<double> dots(width);
     const Scratch<T> zeros(width);
     std::ranges::fill(zeros.span(), T{0});
-    const Row<double> norms(points.inverted.squared_norms().data(), points.count);
+    const double* const norms = points.inverted.squared_norms().data();
+    const double factor = rate();
     for (Index r = 0; r < std::ssize(rows); ++r) {
-      Eigen::Map<RowVector<double>> sums(dots.data(), width);
-      sums.setZero();
+      std::ranges::fill(dots.span(), 0.0);
       points.inverted.add_dots(rows[r].row, dots.data());
-      if (is_rbf()) {
-        auto used = sums.head(points.count).array();
-        used = (2 * used - (norms.array() + rows[r].squared_norm)).min(0.0);
+      for (Index i = 0; is_rbf() && i < points.count; ++i) {
+        dots[i] = std::min(2 * dots[i] - (norms[i] + rows[r].squared_norm), 0.0);
       }
-      Eigen::Map<RowVector<T>>(out[r], width) = (rate() * sums).template cast<T>();
+      std::ranges::transform(dots.span(), out[r], [factor](double sum) { return static_cast<T>(factor * sum); });
       dispatch([&](auto target) {
         finish_kernel_row<T>(target, formula_, {out[r], 1, T(formula_.offset), zeros.data()}, width, out[r]);
       });

@@ -22,7 +22,7 @@ namespace discern::detail {
 /// The sum of the features' weighted variances.
 template <Real T>
 double total_variance(const TrainingSet<T>& data) {
-  return overall_moments(data, Spread::diagonal).variances.sum();
+  return means_and_variances(data, 1, ClassOf{}, true).variances.sum();
 }
 
 /// The same in memory that does not grow with the number of columns.

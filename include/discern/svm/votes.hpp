@@ -12,8 +12,10 @@ template <Real T>
 void score_votes(Rows<double> decisions, OutputRows<T> scores) {
   const Index classes = scores.cols();
   if (classes == 2) {
-    scores.col(1) = decisions.col(0).cast<T>();
-    scores.col(0) = -scores.col(1);
+    for (Index row = 0; row < scores.rows(); ++row) {
+      scores(row, 1) = static_cast<T>(decisions(row, 0));
+      scores(row, 0) = -scores(row, 1);
+    }
     return;
   }
   const Scratch<int> votes(classes);
