@@ -5,6 +5,7 @@
 
 #include "support/catch.hpp"
 #include "support/data.hpp"
+#include "support/threads.hpp"
 
 namespace exactness_test {
 
@@ -166,6 +167,20 @@ TEMPLATE_TEST_CASE("the Kullback-Leibler tile is exact", "", float, double) {
                                     KullbackLeibler{});
       CHECK(oracle.agrees_with(make_index(Auto{}, oracle.X, KullbackLeibler{})));
     }
+  }
+}
+
+TEMPLATE_TEST_CASE("queries that share a walk through the tree find what they find alone", "", float, double) {
+  for (const auto& [name, all] : hard_cases(1200, 20, tiny<TestType>)) {
+    INFO(name);
+    const RowMatrix<TestType> X = all.template cast<TestType>();
+    const auto tree = make_index(KdTree{.leaf_size = 8}, X.bottomRows(1000));
+    const auto together = support::with_threads(1, [&] { return tree.search(X.topRows(150), 3); });
+    bool same = true;
+    for (Index query = 0; query < 150; ++query) {
+      same = same && tree.search(X.row(query), 3).indices == together.indices.row(query);
+    }
+    CHECK(same);
   }
 }
 

@@ -36,38 +36,36 @@ std::optional<ProjectedSearcher<T, M>> projected_tree(const Samples<T>& points, 
   const auto features = static_cast<double>(points.cols());
   const double floats_per_row = features * sizeof(T) / sizeof(float) / 2 + 1;
   const auto affordable = static_cast<Index>(floats_per_row / (1.15 + features / static_cast<double>(points.rows())));
-  const Index directions = std::min<Index>({affordable, points.cols(), 128});
   Embedding<T, M> embedding(points, metric);
-  const double kept = embedding.project(points, directions);
-  if (!(kept > 0.75)) {
+  if (!(embedding.project(points, std::min<Index>({affordable, points.cols(), points.rows() / 64, 192})) > 0.75)) {
     return std::nullopt;
   }
-  return ProjectedSearcher<T, M>(points, std::move(embedding), strip_points, panel_width);
+  constexpr Index box_features = 24;
+  return ProjectedSearcher<T, M>(points, std::move(embedding), strip_points, box_features);
 }
 
 }  // namespace detail
 
 /// The default index: a kd-tree on the features, one on their principal directions, or brute force.
 ///
-/// It builds the tree that the data's shape suggests, and keeps it if a few trial queries cost less than a scan.
+/// It builds the trees that the data's shape allows, and keeps the first on which a few trial queries cost less than
+/// brute force would.
 struct Auto {
   template <Real T, BoxBoundedMetric M>
   typename detail::AutoSearcher<T, M>::Type build(const Samples<T>& points, const M& metric) const {
-    constexpr Index fewest_rows = 256;
-    const Index most_tree_features = EuclideanLikeMetric<M> ? 31 : 64;
     const Index brute_work = EuclideanLikeMetric<M> && detail::suits_codes(points)
-                                 ? points.rows() * (points.cols() / 2 + 8)
+                                 ? detail::Codes::work(points.rows(), points.cols())
                                  : detail::scan_work(points);
-    const auto good = [&](const auto& tree) { return detail::work_per_query(tree, points) < brute_work; };
-    if (points.rows() >= fewest_rows && points.cols() <= most_tree_features) {
-      auto tree = KdTree{}.build(points, metric);
-      if (good(tree)) {
+    const auto pays = [&](const auto& tree) { return detail::work_per_query(tree, points) < brute_work; };
+    // A tree of transformed rows is a second copy, which only narrow rows can afford.
+    if (points.rows() >= 256 && points.cols() <= (NormMetric<M> ? 64 : 31)) {
+      if (auto tree = KdTree{}.build(points, metric); pays(tree)) {
         return tree;
       }
-    } else if constexpr (EuclideanLikeMetric<M>) {
-      if (points.rows() >= 4 * fewest_rows) {
-        auto tree = detail::projected_tree(points, metric);
-        if (tree && good(*tree)) {
+    }
+    if constexpr (EuclideanLikeMetric<M>) {
+      if (detail::suits_codes(points)) {
+        if (auto tree = detail::projected_tree(points, metric); tree && pays(*tree)) {
           return std::move(*tree);
         }
       }

@@ -5,7 +5,7 @@
 #include <discern/indexes/codes.hpp>
 #include <discern/indexes/divergence_searcher.hpp>
 #include <discern/indexes/dtw_searcher.hpp>
-#include <discern/indexes/embedding.hpp>
+#include <discern/indexes/embedded_searcher.hpp>
 #include <discern/indexes/index.hpp>
 #include <discern/indexes/strips.hpp>
 #include <span>

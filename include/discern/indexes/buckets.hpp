@@ -2,7 +2,7 @@
 
 #include <cmath>
 #include <discern/core/error.hpp>
-#include <discern/indexes/embedding.hpp>
+#include <discern/indexes/embedded_searcher.hpp>
 #include <discern/indexes/grid.hpp>
 #include <discern/indexes/index.hpp>
 

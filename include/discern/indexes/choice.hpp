@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <discern/core/samples.hpp>
+#include <discern/indexes/locality.hpp>
 #include <discern/indexes/shortlist.hpp>
 #include <span>
 #include <variant>
@@ -19,6 +20,20 @@ class OneOf {
 
   void search(const Rows<T>& queries, std::span<Shortlist<T>> lists) const {
     std::visit([&](const auto& searcher) { searcher.search(queries, lists); }, chosen_);
+  }
+
+  /// Searchers that gain nothing from an order put all queries in one place.
+  void locate(const Rows<T>& queries, std::span<Place> places) const
+    requires(Locates<Searchers, T> || ...)
+  {
+    const auto locate_with = [&]<class Searcher>(const Searcher& searcher) {
+      if constexpr (Locates<Searcher, T>) {
+        searcher.locate(queries, places);
+      } else {
+        std::ranges::fill(places, 0);
+      }
+    };
+    std::visit(locate_with, chosen_);
   }
 
  private:

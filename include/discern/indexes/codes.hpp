@@ -53,22 +53,32 @@ namespace discern::detail {
 
 class Codes {
  public:
-  explicit Codes(const Samples<float>& points) : panels_{points.rows(), divide_up(points.cols(), word_features), {}} {
+  /// `read(first, count, out)` writes some of the points, one after another.
+  Codes(Index points, Index features, FunctionRef<void(Index, Index, float*)> read)
+      : panels_{points, divide_up(features, word_features), {}} {
     panels_.values.resize(panels_.panels() * panels_.panel_size());
-    parallel_blocks(panels_.panels(), 64, [&](Index first, Index count) {
-      for (Index panel = first; panel < first + count; ++panel) {
-        points.with_rows(panel * panel_width, std::min(panel_width, points.rows() - panel * panel_width),
-                         [&](const Rows<float>& rows) {
-                           std::uint32_t* out = panels_.values.data() + panel * panels_.panel_size();
-                           std::fill_n(out, panels_.panel_size(), 0);
-                           dispatch([&](auto target) { encode_panel(target, row_operand(rows), rows.cols(), out); });
-                         });
-      }
-    });
+    parallel_blocks(panels_.panels(), divide_up(cache_block_rows(features), panel_width),
+                    [&](Index first, Index count) {
+                      const Index rows = std::min(count * panel_width, points - first * panel_width);
+                      const ScratchRows<float> block(rows, features);
+                      read(first * panel_width, rows, block.data());
+                      std::uint32_t* out = panels_.values.data() + first * panels_.panel_size();
+                      std::fill_n(out, count * panels_.panel_size(), 0);
+                      for (Index row = 0; row < rows; row += panel_width, out += panels_.panel_size()) {
+                        const auto members = row_operand(block.input()).slice(row, std::min(panel_width, rows - row));
+                        dispatch([&](auto target) { encode_panel(target, members, features, out); });
+                      }
+                    });
   }
+
+  /// What the screen alone costs a query, in features of a float tile.
+  static Index work(Index points, Index features) { return points * (features / 2 + 8); }
 
   template <class Judge>
   void search(SquaredDifference /*step*/, const Rows<float>& queries, std::span<Judge> judges) const {
+    for (Judge& judge : judges) {
+      judge.work += work(panels_.points, queries.cols());
+    }
     dispatch([&](auto target) { search_codes(target, panels_, row_operand(queries), queries.cols(), judges.data()); });
   }
 

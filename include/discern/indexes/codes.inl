@@ -137,7 +137,7 @@ DISCERN_INLINE void search_code_tile(const CodePanels& points, Index panel, cons
   for (int r = 0; any != 0 && r < R; ++r) {
     for (unsigned left = passing[r]; left != 0; left &= left - 1) {
       const Index row = panel * panel_width + std::countr_zero(left);
-      if (row < points.points && judges[r].consider(Target{}, row, nullptr)) {
+      if (row < points.points && judges[r].consider(Target{}, row)) {
         queries[r].set_limit(judges[r].limit);
       }
     }
@@ -154,7 +154,6 @@ void search_codes(Target /*target*/, const CodePanels& points, const RowOperand<
     auto* codes = reinterpret_cast<std::int8_t*>(words.data() + query * stride);
     queries[query].coded = encode_row(rows.slice(query, 1).data, features, largest_code, codes);
     queries[query].set_limit(judges[query].limit);
-    judges[query].work += points.points * (features / 2 + 8);
   }
   // A block of panels stays in the first-level cache while all queries pass.
   const Index block = std::max<Index>(1, 4096 / points.panel_size());

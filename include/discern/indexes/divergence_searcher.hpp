@@ -2,7 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include <discern/indexes/embedding.hpp>
+#include <discern/indexes/judge.hpp>
+#include <discern/indexes/stored_rows.hpp>
 #include <discern/indexes/strips.hpp>
 #include <discern/metrics/kullback_leibler.hpp>
 #include <span>
@@ -36,7 +37,9 @@ class DivergenceSearcher {
         magnitude += p[j] / unit * 2 * largest_surprise;
       }
       const double rounding = magnitude * static_cast<double>(p.size() + 8) * epsilon<double>;
-      return Judge{this, margin, p.data(), &lists[query], unit, own_part - rounding};
+      Judge judge{{}, this, margin, p.data(), &lists[query], unit, own_part - rounding};
+      judge.tighten();
+      return judge;
     });
   }
 
@@ -44,24 +47,22 @@ class DivergenceSearcher {
   /// Stands in for the infinite surprise of q = 0, and exceeds that of any positive double.
   static constexpr double largest_surprise = 1500;
 
-  struct Judge {
+  struct Judge : PromptJudge<Judge> {
     const DivergenceSearcher* searcher;
     KeyMargin<float> margin;
     const T* query;
     Shortlist<T>* list;
     double unit;
     double own_part;
-    float limit = 0;
-    Index work = 0;
 
     void tighten() {
       const double bound = list->bound();
       const double unrounded = bound + std::abs(bound) * epsilon<T> + std::numeric_limits<T>::denorm_min();
-      limit = margin.limit(std::max(0.0, unrounded / unit - own_part));
+      this->limit = margin.limit(std::max(0.0, unrounded / unit - own_part));
     }
 
     template <class Target>
-    void consider(Target /*target*/, Index row, const float* /*surprises*/) {
+    void consider(Target /*target*/, Index row) {
       const Row<T> reference = searcher->rows_[row];
       list->offer(row, KullbackLeibler{}.distance(Row<T>(query, reference.size()), reference));
       tighten();

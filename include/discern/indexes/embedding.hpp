@@ -3,12 +3,11 @@
 #include <algorithm>
 #include <cmath>
 #include <discern/core/samples.hpp>
-#include <discern/indexes/judge.hpp>
 #include <discern/indexes/projection.hpp>
 #include <discern/metrics/cosine.hpp>
 #include <discern/metrics/mahalanobis.hpp>
+#include <limits>
 #include <optional>
-#include <span>
 #include <utility>
 #include <vector>
 
@@ -44,7 +43,7 @@ class Embedding {
 
   /// From now on keeps only `directions` coordinates. Returns the share of the variance that they hold.
   double project(const Samples<T>& points, Index directions) {
-    const Index count = std::min(points.rows(), std::clamp<Index>(points.rows() / 16, 2 * directions, 1536));
+    const Index count = std::min(points.rows(), std::clamp<Index>(points.rows() / 16, 3 * directions, 1536));
     const RowMatrix<T> sample = evenly_spaced(points, count);
     const Samples<float> images = apply(Samples<T>(sample));
     images.with_rows(0, count, [&](const Rows<float>& rows) { projection_.emplace(rows, directions); });
@@ -54,11 +53,15 @@ class Embedding {
   const M& metric() const { return metric_; }
   Index coordinates() const { return projection_ ? projection_->directions() : center_.size(); }
 
+  /// Writes the images of `count` points from `first`.
+  void apply(const Samples<T>& points, Index first, Index count, float* images) const {
+    points.with_rows(first, count, [&](const Rows<T>& rows) { apply(rows, images, nullptr); });
+  }
+
   Samples<float> apply(const Samples<T>& points) const {
     return Samples<float>::filled(points.rows(), coordinates(), [&](OutputRows<float> images) {
-      parallel_blocks(points.rows(), cache_block_rows(points.cols()), [&](Index first, Index count) {
-        points.with_rows(first, count, [&](const Rows<T>& rows) { apply(rows, &images(first, 0), nullptr); });
-      });
+      parallel_blocks(points.rows(), cache_block_rows(points.cols()),
+                      [&](Index first, Index count) { apply(points, first, count, &images(first, 0)); });
     });
   }
 
@@ -135,106 +138,5 @@ class Embedding {
   std::optional<Projection> projection_;
 };
 
-/// A contiguous copy of the rows, for canonical distances.
-template <Real T>
-class StoredRows {
- public:
-  explicit StoredRows(const Samples<T>& points) : features_(points.cols()), values_(points.rows() * points.cols()) {
-    parallel_blocks(points.rows(), 4 * cache_block_rows(features_), [&](Index first, Index count) {
-      points.copy_rows(first, count, values_.data() + first * features_);
-    });
-  }
-
-  Index rows() const { return std::ssize(values_) / features_; }
-  Row<T> operator[](Index row) const { return {values_.data() + row * features_, features_}; }
-
- private:
-  Index features_;
-  Buffer<T> values_;
-};
-
-/// Searches a screen of images, and judges by the rows themselves.
-template <Real T, EuclideanLikeMetric M, class Screen>
-class EmbeddedSearcher {
- public:
-  template <class... Options>
-  EmbeddedSearcher(const Samples<T>& points, Embedding<T, M> embedding, const Options&... options)
-      : embedding_(std::move(embedding)), screen_(embedding_.apply(points), options...), rows_(points) {}
-
-  template <class... Options>
-  EmbeddedSearcher(const Samples<T>& points, const M& metric, const Options&... options)
-      : EmbeddedSearcher(points, Embedding<T, M>(points, metric), options...) {}
-
-  Index search(const Rows<T>& queries, std::span<Shortlist<T>> lists) const {
-    const ScratchRows<float> images(queries.rows(), embedding_.coordinates());
-    const Scratch<double> lengths(queries.rows());
-    embedding_.apply(queries, images.data(), lengths.data());
-    // A row within r of the query has an image no longer than the query's plus r, which bounds its error too. Unit
-    // vectors are also off by a few roundings of double, however short their images are.
-    const double error = embedding_.error();
-    const double floor = std::same_as<M, Cosine> ? 8 * static_cast<double>(queries.cols() + 4) * epsilon<double> : 0;
-    const KeyMargin<float> margin(static_cast<double>(queries.cols()));
-    return run_screen(screen_, SquaredDifference{}, images.input(), [&](Index query) {
-      const double slack = 2 * error * lengths[query] + floor;
-      return Judge{this, margin, row_of(queries, query).data(), &lists[query], 1 + 3 * error, slack};
-    });
-  }
-
- private:
-  struct Judge {
-    static constexpr bool sees_true_rows = false;
-
-    const EmbeddedSearcher* searcher;
-    KeyMargin<float> margin;
-    const T* query;
-    Shortlist<T>* list;
-    double stretch;
-    double slack;
-    float limit = 0;
-    Index work = 0;
-
-    void tighten() {
-      limit = margin.limit(power_of(SquaredDifference{}, Embedding<T, M>::radius(list->bound()) * stretch + slack));
-    }
-
-    template <class Target>
-    bool consider(Target /*target*/, Index row, const float* /*image*/) {
-      const Row<T> reference = searcher->rows_[row];
-      work += 1500 + 12 * reference.size();
-      const bool joined =
-          list->offer(row, searcher->embedding_.metric().distance(Row<T>(query, reference.size()), reference));
-      if (joined) {
-        tighten();
-      }
-      return joined;
-    }
-  };
-
-  Embedding<T, M> embedding_;
-  Screen screen_;
-  StoredRows<T> rows_;
-};
-
-template <Real T, class M, template <class> class Screen>
-struct ScreenedSearcher {};
-template <Real T, EuclideanLikeMetric M, template <class> class Screen>
-  requires(!NormMetric<M>)
-struct ScreenedSearcher<T, M, Screen> {
-  using Type = EmbeddedSearcher<T, M, Screen<float>>;
-};
-template <Real T, NormMetric M, template <class> class Screen>
-struct ScreenedSearcher<T, M, Screen> {
-  using Type = DirectSearcher<T, M, Screen<T>>;
-};
-
-/// The searcher for a screen: on the rows themselves under a norm, and on their images otherwise.
-template <Real T, class M, template <class> class Screen>
-using Screened = typename ScreenedSearcher<T, M, Screen>::Type;
-
 }  // namespace detail
-
-/// A metric under which the distance to a box can be bounded, as a kd-tree or a grid needs.
-template <class M>
-concept BoxBoundedMetric = NormMetric<M> || EuclideanLikeMetric<M>;
-
 }  // namespace discern

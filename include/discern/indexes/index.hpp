@@ -4,10 +4,12 @@
 #include <discern/core/assignable.hpp>
 #include <discern/core/concepts.hpp>
 #include <discern/core/fit.hpp>
+#include <discern/indexes/locality.hpp>
 #include <discern/indexes/shortlist.hpp>
 #include <discern/metrics/norms.hpp>
 #include <limits>
 #include <memory>
+#include <numeric>
 #include <span>
 #include <utility>
 #include <vector>
@@ -32,6 +34,7 @@ class NeighborIndex {
  public:
   using Scalar = T;
   using Searcher = SearcherType;
+  using Visit = detail::FunctionRef<void(Index, std::span<const Neighbor<T>>)>;
 
   NeighborIndex(Searcher searcher, M metric, Index rows, Index features)
       : searcher_(std::move(searcher)), metric_(std::move(metric)), rows_(rows), features_(features) {}
@@ -65,7 +68,7 @@ class NeighborIndex {
     detail::require(radius >= 0, "within: the radius is ", radius, ", but it must not be negative");
     const detail::SamplesOf<Queries> queries(Q);
     std::vector<std::vector<Neighbor<T>>> found(queries.rows());
-    detail::for_each_query_block<T>(queries, features_, block_rows(1), [&](Index first, const auto& block) {
+    detail::for_each_query_block<T>(queries, features_, chunk_rows(1), [&](Index first, const auto& block) {
       std::vector<Shortlist<T>> lists;
       lists.reserve(block.rows());
       for (Index query = 0; query < block.rows(); ++query) {
@@ -77,9 +80,48 @@ class NeighborIndex {
     return found;
   }
 
-  /// For methods: calls `visit(query, nearest)` for each row of a checked block, in order and on this thread.
-  template <class Block, class Visit>
-  void for_each_nearest(const Block& queries, Index k, const Visit& visit) const {
+  /// For methods: calls `visit(query, nearest)` for each row of a checked block, on this thread and in any order.
+  template <class Block>
+  void for_each_nearest(const Block& queries, Index k, Visit visit) const {
+    if constexpr (std::same_as<Block, Rows<T>>) {
+      if (queries.rows() > 1) {
+        visit_by_place(queries, k, visit);
+        return;
+      }
+    }
+    visit_in_order(queries, k, visit);
+  }
+
+  /// The queries to search at once. More share more of the cache, and all threads together stay within 32 MiB.
+  Index block_rows(Index k) const {
+    const Index budget = std::min(Index{8} << 20, (Index{32} << 20) / detail::thread_count());
+    return std::min(budget / (2 * features_ * Index{sizeof(T)} + 16) + 1, 1024 * chunk_rows(k));
+  }
+
+ private:
+  /// The queries whose shortlists are open at once.
+  Index chunk_rows(Index k) const { return std::clamp<Index>(131072 / std::max(k, features_ / 4), 1, 384); }
+
+  void visit_by_place(const Rows<T>& queries, Index k, Visit visit) const {
+    const detail::Scratch<Index> order(queries.rows());
+    if constexpr (detail::Locates<Searcher, T>) {
+      const detail::Scratch<detail::Place> places(queries.rows());
+      searcher_.locate(queries, places.span());
+      detail::order_by_place(places.span(), order.span());
+    } else {
+      std::iota(order.span().begin(), order.span().end(), 0);
+    }
+    for (Index first = 0; first < queries.rows(); first += chunk_rows(k)) {
+      const auto members = order.span().subspan(first, std::min(chunk_rows(k), queries.rows() - first));
+      const detail::ScratchRows<T> chunk(std::ssize(members), queries.cols());
+      Samples<T>(queries).gather_rows(members, chunk.data());
+      visit_in_order(chunk.input(), k,
+                     [&](Index i, std::span<const Neighbor<T>> nearest) { visit(members[i], nearest); });
+    }
+  }
+
+  template <class Block>
+  void visit_in_order(const Block& queries, Index k, Visit visit) const {
     const detail::Scratch<Neighbor<T>> places(queries.rows() * k);
     const detail::Scratch<Shortlist<T>> lists(queries.rows());
     for (Index query = 0; query < queries.rows(); ++query) {
@@ -93,14 +135,6 @@ class NeighborIndex {
     }
   }
 
-  /// The queries to search at once. More share more of the cache, and all threads together stay within 32 MiB.
-  Index block_rows(Index k) const {
-    const Index budget = std::min(Index{8} << 20, (Index{32} << 20) / detail::thread_count());
-    const Index query_bytes = k * Index{sizeof(Neighbor<T>)} + 24 * features_ + 128;
-    return std::max<Index>(budget / query_bytes, 1);
-  }
-
- private:
   template <class Block>
   void fill(const Block& queries, std::span<Shortlist<T>> lists) const {
     if constexpr (std::same_as<Block, Rows<T>>) {

@@ -1,18 +1,22 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
+#include <cstdint>
 #include <discern/core/memory.hpp>
+#include <discern/indexes/locality.hpp>
 #include <discern/indexes/shortlist.hpp>
+#include <discern/indexes/strips.hpp>
 #include <discern/metrics/norms.hpp>
 #include <limits>
-#include <memory>
+#include <new>
 #include <span>
 
 /// \file
 /// Every built-in index is a screen and a judge.
 ///
-/// A screen (a scan, a tree, a grid, short codes) computes quick, rounded keys, and shows a query's judge each row
-/// whose key is at most the judge's `limit`. The judge computes the canonical distance, offers it to the shortlist,
+/// A screen (a scan, a tree, a grid, short codes) computes quick, rounded keys, and proposes to a query's judge each
+/// row whose key is at most the judge's `limit`. The judge computes the canonical distance, offers it to the shortlist,
 /// and lowers its limit. The limit allows for all the screen's rounding, so no screen can change an answer.
 
 namespace discern::detail {
@@ -49,29 +53,113 @@ double key_roundings([[maybe_unused]] Step step, Index features) {
 }
 
 /// Judges the rows that a screen holds as they are.
+///
+/// Their keys are nearly exact, so the judge holds back the k least and takes its limit from those. Only the finalists
+/// and rows that all but tie with them get a canonical distance.
 template <Real T, class Step>
-struct DirectJudge {
+class DirectJudge {
+ public:
   /// Rows that are equal in the screen are equal.
   static constexpr bool sees_true_rows = true;
 
-  Step step;
-  KeyMargin<T> margin;
-  const T* query;
-  Index features;
-  Shortlist<T>* list;
-  T limit = 0;
+  T limit = std::numeric_limits<T>::max();
   Index work = 0;  ///< What the search has cost, in features of a tile.
 
-  void tighten() { limit = margin.limit(power_of(step, list->bound() + double{std::numeric_limits<T>::denorm_min()})); }
-
-  /// Returns whether the row, whose features lie `panel_width` apart, joined the shortlist.
-  template <class Target>
-  DISCERN_INLINE bool consider(Target target, Index row, const T* lane) {
-    const bool joined = list->offer(row, norm_distance<panel_width>(target, step, query, lane, features));
+  DirectJudge(Step step, const Row<T>& query, Shortlist<T>& list)
+      : step_(step),
+        margin_(key_roundings(step, query.size())),
+        held_margin_(static_cast<double>(query.size()) + 32),
+        query_(query),
+        list_(&list),
+        // The key of a general power may fall far short, and so sets no limit.
+        places_(list.places() <= most_held && !std::same_as<Step, PowerOfDifference> ? list.places() : 0) {
+    std::fill_n(held_, places_, vacant);
     tighten();
-    work += 500 + 20 * features;
+  }
+
+  template <class Target>
+  DISCERN_INLINE void propose(Target target, const Strips<T>& strips, Index position, T key) {
+    work += 300;
+    if (places_ == 0) {
+      settle(target, strips, position);
+      return;
+    }
+    // An insertion without branches, whose place no processor could predict.
+    const auto key_bits = std::bit_cast<std::uint32_t>(static_cast<float>(key));
+    const std::uint64_t item = std::uint64_t{key_bits} << 32 | static_cast<std::uint64_t>(position);
+    std::uint64_t before = 0;
+    for (Index place = 0, places = places_; place < places; ++place) {
+      const std::uint64_t former = held_[place];
+      held_[place] = std::max(before, std::min(former, item));
+      before = former;
+    }
+    const float held_limit = held_margin_.limit(key_of(held_[places_ - 1]));
+    const bool limited = held_limit < std::numeric_limits<float>::max();
+    limit = limited ? std::min<T>(limit, held_limit) : limit;
+    const std::uint64_t dropped = std::max(before, item);
+    if (dropped != vacant && (key_of(dropped) <= held_limit || !limited)) [[unlikely]] {
+      settle(target, strips, position_of(dropped));
+    }
+  }
+
+  /// Offers a point at once. Returns whether it joined the shortlist.
+  template <class Target>
+  bool settle(Target target, const Strips<T>& strips, Index position) {
+    work += 500 + 20 * query_.size();
+    const bool joined = offer(target, strips, position);
+    tighten();
     return joined;
   }
+
+  template <class Target>
+  DISCERN_INLINE void finish(Target target, const Strips<T>& strips) {
+    for (Index place = 0; place < places_ && held_[place] != vacant; ++place) {
+      offer(target, strips, position_of(held_[place]));
+    }
+  }
+
+ private:
+  static constexpr Index most_held = 32;
+  static constexpr std::uint64_t vacant = ~std::uint64_t{0};  // Its key is NaN, which sets no limit.
+
+  static float key_of(std::uint64_t item) { return std::bit_cast<float>(static_cast<std::uint32_t>(item >> 32)); }
+  static Index position_of(std::uint64_t item) { return static_cast<Index>(item & 0xffffffff); }
+
+  template <class Target>
+  DISCERN_INLINE bool offer(Target target, const Strips<T>& strips, Index position) {
+    const T* lane = strips.panels().lane(position);
+    return list_->offer(strips.row(position),
+                        norm_distance<panel_width>(target, step_, query_.data(), lane, query_.size()));
+  }
+
+  void tighten() {
+    const double unrounded = list_->bound() + double{std::numeric_limits<T>::denorm_min()};
+    limit = std::min(limit, margin_.limit(power_of(step_, unrounded)));
+  }
+
+  Step step_;
+  KeyMargin<T> margin_;
+  KeyMargin<float> held_margin_;
+  Row<T> query_;
+  Shortlist<T>* list_;
+  Index places_;
+  std::uint64_t held_[most_held];  ///< Keys in float above positions, in ascending order.
+};
+
+/// What the judges share whose keys are only lower bounds: they measure each proposed row at once, by `consider(row)`.
+template <class Judge>
+struct PromptJudge {
+  static constexpr bool sees_true_rows = false;
+
+  float limit = 0;
+  Index work = 0;
+
+  template <class Target>
+  DISCERN_INLINE void propose(Target target, const Strips<float>& strips, Index position, float /*key*/) {
+    static_cast<Judge*>(this)->consider(target, strips.row(position));
+  }
+  template <class Target>
+  void finish(Target /*target*/, const Strips<float>& /*strips*/) {}
 };
 
 /// Runs a screen with the judge that `judge_for(query)` makes for each query, and returns the work that it took.
@@ -79,7 +167,7 @@ template <class Screen, class Step, Real Key, class JudgeFor>
 Index run_screen(const Screen& screen, Step step, const Rows<Key>& queries, const JudgeFor& judge_for) {
   const Scratch<decltype(judge_for(0))> judges(queries.rows());
   for (Index query = 0; query < queries.rows(); ++query) {
-    std::construct_at(&judges[query], judge_for(query))->tighten();
+    ::new (&judges[query]) auto(judge_for(query));
   }
   screen.search(step, queries, judges.span());
   Index work = 0;
@@ -98,10 +186,14 @@ class DirectSearcher {
       : step_(metric.step()), screen_(points, options...) {}
 
   Index search(const Rows<T>& queries, std::span<Shortlist<T>> lists) const {
-    const KeyMargin<T> margin(key_roundings(step_, queries.cols()));
-    return run_screen(screen_, step_, queries, [&](Index query) {
-      return DirectJudge<T, Step>{step_, margin, row_of(queries, query).data(), queries.cols(), &lists[query]};
-    });
+    return run_screen(screen_, step_, queries,
+                      [&](Index query) { return DirectJudge<T, Step>(step_, row_of(queries, query), lists[query]); });
+  }
+
+  void locate(const Rows<T>& queries, std::span<Place> places) const
+    requires Locates<Screen, T>
+  {
+    screen_.locate(queries, places);
   }
 
  private:

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <discern/core/error.hpp>
-#include <discern/indexes/embedding.hpp>
+#include <discern/indexes/embedded_searcher.hpp>
 #include <discern/indexes/index.hpp>
 #include <discern/indexes/tree.hpp>
 

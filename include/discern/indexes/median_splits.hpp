@@ -6,7 +6,10 @@
 #include <discern/core/memory.hpp>
 #include <discern/core/parallel.hpp>
 #include <discern/core/samples.hpp>
+#include <discern/indexes/locality.hpp>
+#include <limits>
 #include <span>
+#include <vector>
 
 namespace discern::detail {
 
@@ -89,13 +92,23 @@ class MedianSplits {
     return order;
   }
 
-  /// The node at `level` that holds a point, counted from 0. Points with close numbers are close.
-  Index locate(const T* point, int level) const {
-    Index node = 1;
-    for (int i = 0; i < level; ++i) {
-      node = 2 * node + (point[splits_[node].feature] >= splits_[node].value ? 1 : 0);
+  /// The leaf that each point falls in. Several descend side by side, as each step waits for the one before.
+  void locate(const Rows<T>& points, std::span<Place> places) const {
+    constexpr Index abreast = 16;
+    for (Index first = 0; first < points.rows(); first += abreast) {
+      const auto nodes = places.subspan(first, std::min(abreast, points.rows() - first));
+      std::ranges::fill(nodes, 1);
+      for (int level = 0; level < depth_; ++level) {
+        const T* point = row_of(points, first).data();
+        for (Place& node : nodes) {
+          node = 2 * node + (point[splits_[node].feature] >= splits_[node].value ? 1 : 0);
+          point += points.cols();
+        }
+      }
+      for (Place& node : nodes) {
+        node = node << (31 - depth_) << 1;
+      }
     }
-    return node - (Index{1} << level);
   }
 
  private:
@@ -151,16 +164,15 @@ class MedianSplits {
       rows[i] = row_of_item(items[i * step]);
     }
     Axis widest{0, 0, 0};
+    const Index stride = points.matrix().innerStride();
     for (int feature = 0; feature < features; ++feature) {
-      T center = 0;
-      for (const Index row : rows.span()) {
-        center += points(row, feature) - points(rows[0], feature);
+      const T* column = points.matrix().col(feature).data();
+      Eigen::Array<T, Eigen::Dynamic, 1, 0, 128> values(probes);
+      for (Index i = 0; i < probes; ++i) {
+        values[i] = column[rows[i] * stride];
       }
-      center = points(rows[0], feature) + center / static_cast<T>(probes);
-      T spread = 0;
-      for (const Index row : rows.span()) {
-        spread += std::abs(points(row, feature) - center);
-      }
+      const T center = values[0] + (values - values[0]).mean();
+      const T spread = (values - center).abs().sum();
       widest = spread > widest.spread ? Axis{feature, center, spread} : widest;
     }
     for (Index i = 0; i < count && widest.spread == 0; ++i) {

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <discern/core/parallel.hpp>
 #include <discern/simd/tile.hpp>
+#include <limits>
+#include <utility>
 
 namespace discern::detail {
 

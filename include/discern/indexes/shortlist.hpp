@@ -33,6 +33,9 @@ class Shortlist {
   /// No row further away than this can join. It never grows.
   Scalar bound() const { return bound_; }
 
+  /// The k of a search for the k nearest, and 0 for a search within a radius.
+  Index places() const { return std::ssize(places_); }
+
   /// Returns whether the row joined.
   bool offer(Index row, Scalar distance) {
     if (distance > bound_) {

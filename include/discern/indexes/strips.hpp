@@ -1,6 +1,8 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
+#include <cstdint>
 #include <discern/core/parallel.hpp>
 #include <discern/core/samples.hpp>
 #include <discern/metrics/norms.hpp>
@@ -12,6 +14,10 @@ namespace discern::detail {
 
 /// The points that one query is compared with at a time.
 inline constexpr Index strip_points = 2 * panel_width;
+
+/// Some of a group of queries, with bit i for query i.
+using QuerySet = std::uint64_t;
+inline constexpr Index group_queries = 64;
 
 /// Points in an order of the screen's choosing, packed in whole strips.
 template <Real T>

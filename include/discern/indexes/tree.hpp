@@ -1,12 +1,10 @@
 #pragma once
 
 #include <algorithm>
-#include <bit>
+#include <array>
 #include <cstdint>
-#include <discern/core/error.hpp>
 #include <discern/indexes/median_splits.hpp>
 #include <discern/indexes/strips.hpp>
-#include <numeric>
 #include <span>
 #include <vector>
 
@@ -52,11 +50,12 @@ class Tree {
 
   template <class Step, class Judge>
   void search(Step step, const Rows<T>& queries, std::span<Judge> judges) const {
-    const Scratch<int> order(queries.rows());
-    order_by_place(queries, order.span());
-    dispatch([&](auto target) { search_tree(target, step, *this, row_operand(queries), order.data(), judges.data()); });
+    dispatch([&](auto target) { search_tree(target, step, *this, queries, judges.data()); });
   }
 
+  void locate(const Rows<T>& queries, std::span<Place> places) const { splits_.locate(queries, places); }
+
+  int depth() const { return splits_.depth(); }
   const Strips<T>& strips() const { return strips_; }
   /// The leaves' boxes come first.
   const std::vector<Boxes<T>>& levels() const { return levels_; }
@@ -98,22 +97,6 @@ class Tree {
       }
     });
     levels_.push_back(std::move(boxes));
-  }
-
-  /// Queries that follow each other in this order meet the same leaves, which are then in the cache.
-  void order_by_place(const Rows<T>& queries, std::span<int> order) const {
-    const int level = std::min<int>(splits_.depth(), std::bit_width(order.size()) - 1);
-    const Scratch<int> places(queries.rows());
-    const Scratch<int> starts((Index{1} << level) + 1);
-    std::ranges::fill(starts.span(), 0);
-    for (Index query = 0; query < queries.rows(); ++query) {
-      places[query] = static_cast<int>(splits_.locate(row_of(queries, query).data(), level));
-      ++starts[places[query] + 1];
-    }
-    std::partial_sum(starts.span().begin(), starts.span().end(), starts.data());
-    for (int query = 0; query < queries.rows(); ++query) {
-      order[starts[places[query]]++] = query;
-    }
   }
 
   MedianSplits<T> splits_;

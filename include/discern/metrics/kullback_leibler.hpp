@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <discern/metrics/pair.hpp>
+#include <discern/simd/dispatch.hpp>
 
 namespace discern {
 
@@ -16,8 +17,9 @@ struct KullbackLeibler {
     return (x.array() < 0).any() ? "KullbackLeibler: a distribution cannot have a negative entry" : nullptr;
   }
 
+  /// Not inlined: inside a kernel the compiler would fuse its products, and give other bits than elsewhere.
   template <Real T>
-  T distance(const Row<T>& query, const Row<T>& reference) const {
+  DISCERN_NOINLINE T distance(const Row<T>& query, const Row<T>& reference) const {
     double sum = 0;
     for (Index j = 0; j < query.size(); ++j) {
       const double p = query[j];

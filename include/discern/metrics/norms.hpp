@@ -67,7 +67,8 @@ double length_of(const Row<T>& x) {
     return std::sqrt(square);
   }
   const T zero = 0;
-  return baseline::rescaled_distance(SquaredDifference{}, x.data(), &zero, 0, x.size());
+  return dispatch(
+      [&](auto target) { return rescaled_distance(target, SquaredDifference{}, x.data(), &zero, 0, x.size()); });
 }
 
 /// What the norms with no parameter have in common.

@@ -66,14 +66,14 @@ double sum_steps(Target target, Step step, const T* a, const T* b, Index feature
 
 /// The distance when its power left the range of double: the differences are divided by the largest first.
 template <class Step, Real T>
-double rescaled_distance(Step step, const T* a, const T* b, Index b_stride, Index features) {
+double rescaled_distance(Target target, Step step, const T* a, const T* b, Index b_stride, Index features) {
   const double largest = add_steps(LargestDifference{}, 0.0, a, b, b_stride, 0, features);
   if (largest == 0 || std::isinf(largest)) {
     return largest;
   }
   double sum = 0;
   for (Index j = 0; j < features; ++j) {
-    sum = add_step(Target{}, step, sum, (static_cast<double>(a[j]) - b[j * b_stride]) / largest, 0.0);
+    sum = add_step(target, step, sum, (static_cast<double>(a[j]) - b[j * b_stride]) / largest, 0.0);
   }
   return largest * root_of(step, sum);
 }
@@ -86,7 +86,31 @@ inline T norm_distance(Target target, Step step, const T* a, const T* b, Index f
   constexpr bool can_leave_range =
       std::same_as<Step, PowerOfDifference> || (std::same_as<Step, SquaredDifference> && std::same_as<T, double>);
   if (can_leave_range && !(sum > 1e-280 && sum < 1e300)) [[unlikely]] {
-    return static_cast<T>(rescaled_distance(step, a, b, Stride, features));
+    return static_cast<T>(rescaled_distance(target, step, a, b, Stride, features));
   }
   return static_cast<T>(root_of(step, sum));
+}
+
+/// The squared Euclidean distance in the samples' own scalar, for a screen: twice as many lanes as the canonical sum.
+template <Real T>
+inline T quick_key(Target target, const T* a, const T* b, Index features) {
+  if (features < lanes<T>) {
+    return static_cast<T>(add_steps(SquaredDifference{}, 0.0, a, b, 1, 0, features));
+  }
+  // The last vector may overlap those before it, and counts only its new lanes.
+  const Index last = features - lanes<T>;
+  const Index whole = (features - 1) & -Index{lanes<T>};
+  Vec<T> sums[4]{add_step(target, SquaredDifference{}, Vec<T>{}, load(a + last), load(b + last))};
+  sums[0] = select(lane_numbers<T>() >= static_cast<T>(whole - last), sums[0], Vec<T>{});
+  Index j = 0;
+  while (j + 4 * lanes<T> <= whole) {
+    DISCERN_UNROLL
+    for (int c = 0; c < 4; ++c, j += lanes<T>) {
+      sums[c] = add_step(target, SquaredDifference{}, sums[c], load(a + j), load(b + j));
+    }
+  }
+  for (; j < whole; j += lanes<T>) {
+    sums[1] = add_step(target, SquaredDifference{}, sums[1], load(a + j), load(b + j));
+  }
+  return sum_of((sums[0] + sums[1]) + (sums[2] + sums[3]));
 }

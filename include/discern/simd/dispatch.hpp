@@ -17,9 +17,11 @@
 
 #ifdef __GNUC__
 #define DISCERN_INLINE [[gnu::always_inline]] inline
+#define DISCERN_NOINLINE [[gnu::noinline]]
 #define DISCERN_UNROLL _Pragma("GCC unroll 32")  // An array of vectors stays in registers only if its loops unroll.
 #else
 #define DISCERN_INLINE inline
+#define DISCERN_NOINLINE
 #define DISCERN_UNROLL
 #endif
 

@@ -1,0 +1,131 @@
+#pragma once
+
+#include <algorithm>
+#include <concepts>
+#include <discern/indexes/embedding.hpp>
+#include <discern/indexes/judge.hpp>
+#include <discern/indexes/stored_rows.hpp>
+#include <limits>
+#include <span>
+#include <utility>
+
+namespace discern {
+namespace detail {
+
+/// Searches a screen of images, and judges by the rows themselves.
+template <Real T, EuclideanLikeMetric M, class Screen>
+class EmbeddedSearcher {
+ public:
+  template <class... Options>
+  EmbeddedSearcher(const Samples<T>& points, Embedding<T, M> embedding, const Options&... options)
+      : embedding_(std::move(embedding)), screen_(make_screen(points, options...)), rows_(points) {}
+
+  template <class... Options>
+  EmbeddedSearcher(const Samples<T>& points, const M& metric, const Options&... options)
+      : EmbeddedSearcher(points, Embedding<T, M>(points, metric), options...) {}
+
+  Index search(const Rows<T>& queries, std::span<Shortlist<T>> lists) const {
+    const ScratchRows<float> images(queries.rows(), embedding_.coordinates());
+    const Scratch<double> lengths(queries.rows());
+    embedding_.apply(queries, images.data(), lengths.data());
+    // A row within r of the query has an image no longer than the query's plus r, which bounds its error too. Unit
+    // vectors are also off by a few roundings of double, however short their images are.
+    const double error = embedding_.error();
+    const double floor = std::same_as<M, Cosine> ? 8 * static_cast<double>(queries.cols() + 4) * epsilon<double> : 0;
+    const KeyMargin<float> margin(static_cast<double>(queries.cols()));
+    return run_screen(screen_, SquaredDifference{}, images.input(), [&](Index query) {
+      const double slack = 2 * error * lengths[query] + floor;
+      Judge judge{{}, this, margin, row_of(queries, query).data(), &lists[query], 1 + 3 * error, slack};
+      judge.tighten();
+      return judge;
+    });
+  }
+
+  void locate(const Rows<T>& queries, std::span<Place> places) const
+    requires Locates<Screen, float>
+  {
+    const Index block = cache_block_rows(queries.cols());
+    for (Index first = 0; first < queries.rows(); first += block) {
+      const Index count = std::min(block, queries.rows() - first);
+      const ScratchRows<float> images(count, embedding_.coordinates());
+      embedding_.apply({row_of(queries, first).data(), count, queries.cols()}, images.data(), nullptr);
+      screen_.locate(images.input(), places.subspan(first, count));
+    }
+  }
+
+ private:
+  template <class... Options>
+  Screen make_screen(const Samples<T>& points, const Options&... options) const {
+    if constexpr (std::constructible_from<Screen, Samples<float>, Options...>) {
+      return Screen(embedding_.apply(points), options...);
+    } else {  // It reads each image once, so they need not all be stored.
+      return Screen(points.rows(), embedding_.coordinates(),
+                    [&](Index first, Index count, float* images) { embedding_.apply(points, first, count, images); });
+    }
+  }
+
+  struct Judge : PromptJudge<Judge> {
+    const EmbeddedSearcher* searcher;
+    KeyMargin<float> margin;
+    const T* query;
+    Shortlist<T>* list;
+    double stretch;
+    double slack;
+    T row_limit = 0;  ///< For `quick_key`.
+
+    void tighten() {
+      const double radius = Embedding<T, M>::radius(list->bound());
+      this->limit = margin.limit(power_of(SquaredDifference{}, radius * stretch + slack));
+      row_limit = KeyMargin<T>(static_cast<double>(searcher->rows_[0].size())).limit(radius * radius);
+    }
+
+    /// Returns whether the row joined the shortlist.
+    template <class Target>
+    DISCERN_INLINE bool consider([[maybe_unused]] Target target, Index row) {
+      const Row<T> reference = searcher->rows_[row];
+      this->work += 600 + 6 * reference.size();
+      if constexpr (std::same_as<M, Euclidean>) {
+        if (quick_key(target, query, reference.data(), reference.size()) > row_limit &&
+            row_limit < std::numeric_limits<T>::max()) {
+          return false;
+        }
+      }
+      return measure(row, reference);
+    }
+
+    bool measure(Index row, const Row<T>& reference) {
+      const bool joined =
+          list->offer(row, searcher->embedding_.metric().distance(Row<T>(query, reference.size()), reference));
+      tighten();
+      return joined;
+    }
+  };
+
+  Embedding<T, M> embedding_;
+  Screen screen_;
+  StoredRows<T> rows_;
+};
+
+template <Real T, class M, template <class> class Screen>
+struct ScreenedSearcher {};
+template <Real T, EuclideanLikeMetric M, template <class> class Screen>
+  requires(!NormMetric<M>)
+struct ScreenedSearcher<T, M, Screen> {
+  using Type = EmbeddedSearcher<T, M, Screen<float>>;
+};
+template <Real T, NormMetric M, template <class> class Screen>
+struct ScreenedSearcher<T, M, Screen> {
+  using Type = DirectSearcher<T, M, Screen<T>>;
+};
+
+/// The searcher for a screen: on the rows themselves under a norm, and on their images otherwise.
+template <Real T, class M, template <class> class Screen>
+using Screened = typename ScreenedSearcher<T, M, Screen>::Type;
+
+}  // namespace detail
+
+/// A metric under which the distance to a box can be bounded, as a kd-tree or a grid needs.
+template <class M>
+concept BoxBoundedMetric = NormMetric<M> || EuclideanLikeMetric<M>;
+
+}  // namespace discern
