@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cmath>
 #include <concepts>
 #include <discern/core/error.hpp>
@@ -100,12 +101,27 @@ EncodedLabels<LabelOf<List>> encode_labels(const List& labels) {
   EncodedLabels<Label> encoded;
   encoded.codes.reserve(std::size(labels));
   std::map<Label, int> arrival;
+  const auto code_of = [&](const Label& label) {
+    return arrival.try_emplace(label, static_cast<int>(arrival.size())).first->second;
+  };
+  // Whole numbers look in a small table first, which spares them the unpredictable branches of the map.
+  std::array<std::pair<long long, int>, 256> recent;
+  recent.fill({0, -1});
   for_each_element(labels, [&](const auto& label) {
-    if constexpr (std::is_floating_point_v<Label>) {
-      require(!std::isnan(label), "the label of row ", encoded.codes.size(), " is NaN");
+    if constexpr (std::is_integral_v<Label> || std::is_enum_v<Label>) {
+      const auto number = static_cast<long long>(label);
+      auto& [seen, code] = recent[number & 255];
+      if (code < 0 || seen != number) {
+        seen = number;
+        code = code_of(label);
+      }
+      encoded.codes.push_back(code);
+    } else {
+      if constexpr (std::is_floating_point_v<Label>) {
+        require(!std::isnan(label), "the label of row ", encoded.codes.size(), " is NaN");
+      }
+      encoded.codes.push_back(code_of(static_cast<const Label&>(label)));
     }
-    const int next = static_cast<int>(arrival.size());
-    encoded.codes.push_back(arrival.try_emplace(static_cast<const Label&>(label), next).first->second);
   });
   std::vector<int> rank(arrival.size());
   for (const auto& [label, order] : arrival) {

@@ -143,7 +143,7 @@ class Samples {
  private:
   template <class RowAt, Real As>
   void copy(Index count, const RowAt& row_at, As* out) const {
-    if (col_stride_ == 1) {
+    if (col_stride_ == 1 && cols_ >= 24) {  // Shorter rows do not repay a call to memcpy.
       for (Index i = 0; i < count; ++i) {
         std::copy_n(data_ + row_at(i) * row_stride_, cols_, out + i * cols_);
       }
