@@ -191,6 +191,18 @@ TEST_CASE("a float mixture keeps its digits far from the origin, and with cluste
   }
 }
 
+TEST_CASE("a float mixture converges on collinear features, as a double one does") {
+  Eigen::MatrixXf X = support::blobs(300, 6, 3, 1.5).X.cast<float>();
+  X.rightCols(2) = 0.3F * X.leftCols(2) - X.middleCols(1, 2);
+  const MatrixXd wide = X.cast<double>();
+  for (const Covariance form : {Covariance::full, Covariance::tied}) {
+    const GaussianMixture em{.covariance = form, .start = X.topRows(3)};
+    const auto model = fit(em, X);
+    CHECK(model.report().converged);
+    CHECK(model.log_density(X).mean() == Approx(fit(em, wide).report().objective).margin(1e-4));
+  }
+}
+
 TEST_CASE("a mixture has the same bits at any thread count, and for a lone query") {
   const MatrixXd X = support::blobs(2500, 5, 3, 2).X;
   for (const Covariance form : forms) {

@@ -89,12 +89,16 @@ class ExpectationMaximization {
   }
 
   /// Returns the likeliest iterate. That is the last, unless rounding has undone a tiny gain.
-  Mixture run(Index max_iterations, double tolerance) && {
+  /// Returns nothing if a covariance comes too near to singular for sums in float.
+  std::optional<Mixture> run(Index max_iterations, double tolerance) && {
     Mixture best;
     double previous = -infinity<double>;
     for (Index iteration = 0;; ++iteration) {
       data_.monitor.update({.stage = "iterations", .done = iteration, .total = max_iterations});
       current_.gaussians = floored_gaussians(form_, current_.moments, current_.floors, covariance_noise<T>);
+      if (std::same_as<T, float> && rounding_share() > 0.01) {
+        return std::nullopt;
+      }
       const Standardizers<T> units(current_.gaussians.means, scales_);
       const ComponentSums sums = expect(units, iteration < max_iterations);
       require(std::isfinite(sums.log_likelihood),
@@ -103,10 +107,10 @@ class ExpectationMaximization {
         best = current_;
         best.report.objective = sums.log_likelihood;
       }
-      const double gain = sums.log_likelihood - std::exchange(previous, sums.log_likelihood);
-      if (iteration == max_iterations || (tolerance > 0 && gain < tolerance)) {
+      const double change = std::abs(sums.log_likelihood - std::exchange(previous, sums.log_likelihood));
+      if (iteration == max_iterations || change < tolerance) {
         best.report.iterations = iteration;
-        best.report.converged = gain <= tolerance;
+        best.report.converged = change <= tolerance;
         return best;
       }
       screen_pays_ = screen_pays_ && 2 * sums.measured_pairs < data_.rows() * current_.gaussians.count();
@@ -119,6 +123,18 @@ class ExpectationMaximization {
   static constexpr Index few_features = 5;
 
   bool uses_scatters() const { return has_matrices(form_) || data_.features() <= few_features; }
+
+  /// The largest share of a conditional variance that the rounding of the covariances could account for.
+  double rounding_share() const {
+    double largest = 0;
+    for (std::size_t i = 0; i < current_.gaussians.whitenings.size(); ++i) {
+      const Eigen::RowVectorXd variances = current_.moments.covariances[i].diagonal();
+      for (const auto row : current_.gaussians.whitenings[i].rowwise()) {
+        largest = std::max(largest, row.cwiseAbs2().dot(variances));
+      }
+    }
+    return largest * covariance_noise<T>;
+  }
 
   ComponentSums expect(const Standardizers<T>& units, bool with_sums) const {
     const LogDensities<T> densities(current_.gaussians);
@@ -146,31 +162,28 @@ class ExpectationMaximization {
       const Scratch<T> log_sums(length);
       softmax_columns(shares.output(), rows, log_sums.data());
       const Scratch<T> weights(length);
-      sums.log_likelihood += weigh_rows(batch, log_sums.data(), weights.span());
+      fill_weights(batch, weights.span());
+      sums.log_likelihood +=
+          dispatch([&](auto target) { return weigh_line(target, log_sums.data(), weights.data(), rows); });
       if (with_sums) {
         add_rows(sums, batch.X, shares.output(), weights.data(), units);
       }
     };
-    ComponentSums sums = sum_over_rows(data_, zero, add, 1024);
+    ComponentSums sums =
+        sum_over_rows(data_, zero, add, std::max<Index>(1024, has_matrices(form_) ? 48 * data_.features() : 0));
     sums.log_likelihood += densities.level() + current_.constant_log_density();
     return sums;
   }
 
-  /// Writes the rows' shares of the total weight, followed by zeros, and returns the weighted sum of `log_sums`.
-  double weigh_rows(const Batch<T>& batch, const T* log_sums, std::span<T> weights) const {
-    const Index rows = batch.X.rows();
-    const double unit = 1 / total_weight_;
-    std::ranges::fill(weights.subspan(rows), T{0});
+  /// Writes the rows' shares of the total weight, followed by zeros.
+  void fill_weights(const Batch<T>& batch, std::span<T> weights) const {
+    auto own = RowVector<T>::Map(weights.data(), batch.X.rows());
     if (batch.weights.empty()) {
-      RowVector<T>::Map(weights.data(), rows).setConstant(static_cast<T>(unit));
-      return unit * Row<T>(log_sums, rows).template cast<double>().sum();
+      own.setConstant(static_cast<T>(1 / total_weight_));
+    } else {
+      own = (Row<double>(batch.weights.data(), own.size()) / total_weight_).template cast<T>();
     }
-    double sum = 0;
-    for (Index row = 0; row < rows; ++row) {
-      weights[row] = static_cast<T>(unit * batch.weights[row]);
-      sum += weights[row] > 0 ? unit * batch.weights[row] * log_sums[row] : 0;
-    }
-    return sum;
+    std::ranges::fill(weights.subspan(own.size()), T{0});
   }
 
   void add_rows(ComponentSums& sums, Rows<T> rows, OutputRows<T> shares, const T* weights,
@@ -184,7 +197,7 @@ class ExpectationMaximization {
     const Scratch<int> list(rows.rows());
     for (int component = 0; component < shares.rows(); ++component) {
       T* line = &shares(component, 0);
-      const double weight = dispatch([&](auto target) { return weigh_shares(target, line, weights, shares.cols()); });
+      const double weight = dispatch([&](auto target) { return weigh_line(target, line, weights, shares.cols()); });
       if (by_columns) {
         sums.scatters[component].add_columns(columns.input(), line, units, component);
         continue;

@@ -1,12 +1,12 @@
 // The inner loops of the M-step. Lines hold one value for each row of a batch, and are a whole number of vectors long.
 
-/// Multiplies a component's shares by the rows' weights, and returns their sum. A row of weight 0 may have any share.
+/// Multiplies a line by the rows' weights, and returns its sum. A row of weight 0 may hold anything, even NaN.
 template <Real T>
-double weigh_shares(Target /*target*/, T* shares, const T* weights, Index rows) {
+double weigh_line(Target /*target*/, T* line, const T* weights, Index rows) {
   Vec<T> sum{};
   for (Index i = 0; i < rows; i += lanes<T>) {
-    const Vec<T> weighted = select(load(weights + i) > T{0}, load(shares + i) * load(weights + i), Vec<T>{});
-    store(shares + i, weighted);
+    const Vec<T> weighted = select(load(weights + i) > T{0}, load(line + i) * load(weights + i), Vec<T>{});
+    store(line + i, weighted);
     sum += weighted;
   }
   return sum_of(sum);

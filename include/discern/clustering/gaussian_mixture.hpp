@@ -9,6 +9,7 @@
 #include <discern/core/fit.hpp>
 #include <discern/core/random.hpp>
 #include <optional>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -23,7 +24,7 @@ struct GaussianMixture {
   Covariance covariance = Covariance::full;  ///< Fewer parameters need fewer rows, and less time.
   NumberMatrix start{};        ///< Means, one in each row. Each training row starts in the component of the nearest.
   Index max_iterations = 300;  ///< A run that reaches it returns, and is not `converged`.
-  /// A run stops once an iteration adds less than this to the mean log-likelihood. With 0 it runs all its iterations.
+  /// A run stops once an iteration changes the mean log-likelihood by less than this. With 0 it runs them all.
   double tolerance = 1e-4;
   Index restarts = 1;  ///< The runs from different k-means clusterings, of which the likeliest is kept.
   /// No variance falls below this share of its feature's variance within the first clusters.
@@ -56,6 +57,21 @@ inline void check_options(const GaussianMixture& em, Index features) {
   }
 }
 
+/// One run of EM from a hard assignment. Float data with nearly collinear features is run as a copy in double.
+template <Real T>
+Mixture refined_mixture(const GaussianMixture& em, const TrainingSet<T>& data, std::span<const int> assignments,
+                        Index components) {
+  std::optional<Mixture> found =
+      ExpectationMaximization<T>(data, em.covariance, assignments, components, em.variance_floor)
+          .run(em.max_iterations, em.tolerance);
+  if (found) {
+    return std::move(*found);
+  }
+  const TrainingSet<double> widened{
+      .X = Samples<double>(data.X.matrix()), .weights = data.weights, .monitor = data.monitor};
+  return refined_mixture(em, widened, assignments, components);
+}
+
 /// The likeliest of the runs with a given number of components.
 template <Real T>
 Mixture likeliest_mixture(const GaussianMixture& em, const TrainingSet<T>& data, Index components) {
@@ -72,10 +88,7 @@ Mixture likeliest_mixture(const GaussianMixture& em, const TrainingSet<T>& data,
     } else if (run > 0) {
       clustering.restarts = 1;  // The best of several clusterings would be the same one every time.
     }
-    const KMeansModel<T> clusters = clustering.learn(data);
-    Mixture found =
-        ExpectationMaximization<T>(data, em.covariance, clusters.assignments(), components, em.variance_floor)
-            .run(em.max_iterations, em.tolerance);
+    Mixture found = refined_mixture(em, data, clustering.learn(data).assignments(), components);
     if (run == 0 || found.report.objective > best.report.objective) {
       best = std::move(found);
     }

@@ -84,8 +84,9 @@ inline RowMatrix<double> floored_whitening(Eigen::MatrixXd covariance, const Eig
   const Eigen::RowVectorXd ridge = noise * covariance.diagonal().transpose().cwiseMax(floors);
   RowMatrix<double> W = whitening_of(covariance, ridge);
   for (Index j = 0; j < floors.size(); ++j) {
-    const double least_deviation = std::sqrt(std::max(floors(j), noise_margin * ridge(j)));
-    W.row(j).head(j + 1) *= floors(j) == 0 ? 0 : std::min(1.0, 1 / (W(j, j) * least_deviation));
+    // A regression on nearly collinear features multiplies their rounding, which must not pass for variance.
+    const double shortfall = std::max(W(j, j) * W(j, j) * floors(j), noise_margin * W.row(j).cwiseAbs2().dot(ridge));
+    W.row(j).head(j + 1) *= floors(j) == 0 ? 0 : 1 / std::sqrt(std::max(shortfall, 1.0));
   }
   return W;
 }

@@ -63,9 +63,9 @@ class LogDensities {
       return;
     }
     tables_.units = {gaussians.means, gaussians.scales};
-    for (const RowMatrix<double>& W : gaussians.whitenings) {
-      tables_.triangles.push_back(packed_triangle(W));
-    }
+    tables_.triangles.resize(gaussians.whitenings.size());
+    parallel_for(std::ssize(tables_.triangles),
+                 [&](Index i) { tables_.triangles[i] = packed_triangle(gaussians.whitenings[i]); });
   }
 
   /// Makes tied Gaussians look only at `projection` x, in which they have unit variance.

@@ -25,14 +25,6 @@ void rows_to_strip(const RowOperand<T>& rows, Order numbers, Index count, Index 
   }
 }
 
-template <Real T>
-DISCERN_INLINE void prefetch_rows(const RowOperand<T>& rows, Index first, Index count) {
-  const Index end = std::min(first + count, rows.rows) * rows.row_stride;
-  for (Index at = first * rows.row_stride; at < end; at += 64 / sizeof(T)) {
-    prefetch(rows.data + at);
-  }
-}
-
 /// C Gaussians with independent features, from `first`, on V vectors of a strip.
 template <int C, int V, Real T>
 void diagonal_log_densities(const GaussianTables<T>& tables, Index first, const T* strip, T* out, Index stride) {
@@ -43,11 +35,15 @@ void diagonal_log_densities(const GaussianTables<T>& tables, Index first, const 
   const T* biases = &units.biases(first, 0);
   Vec<T> squares[C][V]{};
   for (Index j = 0; j < units.features; ++j) {
+    Vec<T> x[V];
+    DISCERN_UNROLL
+    for (int v = 0; v < V; ++v) {
+      x[v] = load(strip + j * strip_width<T> + v * lanes<T>);
+    }
     DISCERN_UNROLL
     for (int i = 0; i < C * V; ++i) {
       const Index at = i / V * width + j;
-      const Vec<T> x = load(strip + j * strip_width<T> + i % V * lanes<T>);
-      const Vec<T> z = fma(x - centers[at], splat(scales[at]), splat(biases[at]));
+      const Vec<T> z = fma(x[i % V] - centers[at], splat(scales[at]), splat(biases[at]));
       squares[i / V][i % V] = fma(z, z, squares[i / V][i % V]);
     }
   }
@@ -117,7 +113,6 @@ void fill_log_densities(Target /*target*/, const GaussianTables<T>& tables, cons
     for (Index first = 0; first < rows.rows; first += first < whole ? width : lanes<T>) {
       const Index count = std::min(first < whole ? width : lanes<T>, rows.rows - first);
       rows_to_strip(rows, RowsFrom{first}, count, features, spare.data());
-      prefetch_rows(rows, first + width, width);
       if (first < whole) {
         all_diagonal_log_densities<2, strip_vectors<T>>(tables, spare.data(), out + first, stride);
       } else {

@@ -57,13 +57,13 @@ void pack_weighted_rows(const WeightedRow<T>* rows, Index count, const Standardi
   }
 }
 
-/// Adds the products of four columns with the first V vectors of a strip to the sums at `corner`.
-template <int V, Real T>
+/// Adds the products of R columns with the first V vectors of a strip to the sums at `corner`.
+template <int V, int R = strip_tile_rows, Real T>
 DISCERN_INLINE void add_product_tile(const T* columns, const T* strip, Index count, double* corner, Index stride) {
-  Vec<T> sums[strip_tile_rows][V]{};
-  add_tile(Dot{}, RowOperand<T>{columns, strip_tile_rows, 1, strip_width<T>}, strip_operand(strip, count), sums);
+  Vec<T> sums[R][V]{};
+  add_tile(Dot{}, RowOperand<T>{columns, R, 1, strip_width<T>}, strip_operand(strip, count), sums);
   DISCERN_UNROLL
-  for (int i = 0; i < strip_tile_rows * V; ++i) {
+  for (int i = 0; i < R * V; ++i) {
     add_to_doubles<T>(corner + i / V * stride + i % V * lanes<T>, sums[i / V][i % V]);
   }
 }
@@ -82,7 +82,10 @@ void add_outer_products(Target /*target*/, const WeightedRow<T>* rows, Index cou
         const T* columns = &strips[top * count + row - top];
         double* corner = lower + row * stride + left;
         const Index needed = std::min(row + strip_tile_rows, size) - left;
-        if (needed <= lanes<T>) {
+        if (needed + strip_tile_rows <= lanes<T> && row + strip_tile_rows < size) {
+          add_product_tile<1, 2 * strip_tile_rows>(columns, strip, count, corner, stride);  // Hides more latency.
+          row += strip_tile_rows;
+        } else if (needed <= lanes<T>) {
           add_product_tile<1>(columns, strip, count, corner, stride);
         } else if (needed <= 2 * lanes<T>) {
           add_product_tile<2>(columns, strip, count, corner, stride);

@@ -42,7 +42,8 @@ inline bool whiten_corner(OutputRows<double> corner, Index size, const double* r
 /// Each band of rows borders the W found so far. With B the band's covariances with the earlier features and L = W B',
 /// the whitening V of the band's own block less L'L lies on the diagonal, and -V L' W lies before it.
 inline bool whiten_in_place(RowMatrix<double>& W, Index size, const double* ridge) {
-  constexpr Index band = 3 * panel_width;
+  // Wide bands read W less often, and narrow ones leave less to the slower corner.
+  const Index band = size > 8 * panel_width ? 3 * panel_width : panel_width;
   const Index stride = W.cols();
   const ScratchRows<double> border(size, band);  // B'
   const ScratchRows<double> factor(size, band);  // L
