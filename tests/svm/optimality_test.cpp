@@ -135,6 +135,12 @@ TEST_CASE("an SVM in float meets the optimality conditions on unscaled data") {
   check_optimal(Svm{.kernel = Rbf{.gamma = 0.2}}, problem, Eigen::MatrixXf(problem.X.cast<float>()), 1e-4);
 }
 
+TEST_CASE("an SVM on mostly zeros meets the optimality conditions beside a column of time stamps") {
+  Problem problem = thinned(100, 100, 25);
+  problem.X.col(50) = support::noise(100, 1).array() + 1.7e9;
+  check_optimal(Svm{.kernel = Rbf{.gamma = 0.2}}, problem, SparseRowMatrix<double>(problem.X.sparseView()));
+}
+
 TEST_CASE("a linear SVM in float meets the optimality conditions on large values") {
   Problem problem = overlapping(100, 2);
   problem.X *= 64;

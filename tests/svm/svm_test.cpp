@@ -203,6 +203,7 @@ TEST_CASE("an SVM on sparse rows takes no memory for their zeros") {
   X.insert(0, 7) = 1;
   X.insert(1, features - 1) = 1;
   X.insert(2, features - 1) = 1.1;
+  X.makeCompressed();
   const auto check = [&] { CHECK(fit(Svm{.c = 10}, X, Ints{0, 1, 1}).predict(X) == Ints{0, 1, 1}); };
   check();
 #ifdef SUPPORT_COUNTS_ALLOCATIONS

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <discern/svm/row_store.hpp>
-#include <numeric>
 #include <span>
+#include <utility>
 #include <vector>
 
 namespace discern::detail {
@@ -15,12 +15,13 @@ class InvertedPoints {
  public:
   InvertedPoints() = default;
 
-  explicit InvertedPoints(std::span<const AnyRow<T>> points) {
+  InvertedPoints(std::span<const AnyRow<T>> points, Index features) : points_(Storage::sparse, features) {
     std::vector<std::pair<Index, Entry>> all;
     for (const AnyRow<T>& point : points) {
       const int number = static_cast<int>(squared_norms_.size());
       point.for_each_entry([&](Index column, T value) { all.push_back({column, {number, value}}); });
       squared_norms_.push_back(point.squared_norm());
+      points_.push(point);
     }
     std::ranges::sort(all, {}, &std::pair<Index, Entry>::first);
     entries_.reserve(all.size());
@@ -48,6 +49,22 @@ class InvertedPoints {
     });
   }
 
+  /// The squared distance of `row` from a point, by differences.
+  double squared_distance(AnyRow<T> row, Index point) const {
+    const AnyRow<T> other = points_[point];
+    double sum = 0;
+    Index next = 0;
+    const auto add = [&](double difference) { sum += difference * difference; };
+    row.for_each_entry([&](Index column, double value) {
+      while (next < other.size && other.columns[next] < column) {
+        add(other.values[next++]);
+      }
+      add(next < other.size && other.columns[next] == column ? value - other.values[next++] : value);
+    });
+    std::for_each(other.values + next, other.values + other.size, add);
+    return sum;
+  }
+
  private:
   struct Entry {
     int point;
@@ -63,6 +80,7 @@ class InvertedPoints {
     return first;
   }
 
+  RowStore<T> points_;
   std::vector<int> columns_;   ///< Those that some point has, ascending.
   std::vector<Index> starts_;  ///< Of each such column's entries, and their end.
   std::vector<Entry> entries_;

@@ -118,7 +118,7 @@ class KernelSpace {
     if (layout_ == Layout::inverted) {
       std::vector<AnyRow<T>> rows(count);
       std::ranges::generate(rows, [&, i = 0]() mutable { return row_at(i++).row; });
-      points.inverted = InvertedPoints<T>(rows);
+      points.inverted = InvertedPoints<T>(rows, features_);
       return;
     }
     points.panels.resize(count, round_up(features_, panel_width));
@@ -160,7 +160,8 @@ class KernelSpace {
   /// Whether |x|^2 + |z|^2 - 2 x . z would lose too many digits, so that the row needs differences. The other rows
   /// are safe with any point: where that lies far out, the value is too small for its error to matter.
   bool is_far(const PreparedRow<T>& x) const {
-    return is_rbf() && formula_.gamma * x.squared_norm > (std::same_as<T, float> ? 32 : 1024);
+    const double limit = layout_ == Layout::inverted ? 1e6 : std::same_as<T, float> ? 32 : 1024;
+    return is_rbf() && formula_.gamma * x.squared_norm > limit;
   }
 
   void center_on(std::span<const AnyRow<T>> typical) {
@@ -228,18 +229,24 @@ class KernelSpace {
   /// These samples are not centred, so the sums are kept in double.
   void fill_inverted(std::span<const PreparedRow<T>> rows, const KernelPoints<T>& points, T* const* out) const {
     const Index width = round_up(points.count, panel_width);
-    const Scratch<double> dots(width);
+    const Scratch<double> sums(width);
     const Scratch<T> zeros(width);
     std::ranges::fill(zeros.span(), T{0});
     const double* const norms = points.inverted.squared_norms().data();
     const double factor = rate();
     for (Index r = 0; r < std::ssize(rows); ++r) {
-      std::ranges::fill(dots.span(), 0.0);
-      points.inverted.add_dots(rows[r].row, dots.data());
-      for (Index i = 0; is_rbf() && i < points.count; ++i) {
-        dots[i] = std::min(2 * dots[i] - (norms[i] + rows[r].squared_norm), 0.0);
+      std::ranges::fill(sums.span(), 0.0);
+      if (is_far(rows[r])) {
+        for (Index i = 0; i < points.count; ++i) {
+          sums[i] = -points.inverted.squared_distance(rows[r].row, i);
+        }
+      } else {
+        points.inverted.add_dots(rows[r].row, sums.data());
+        for (Index i = 0; is_rbf() && i < points.count; ++i) {
+          sums[i] = std::min(2 * sums[i] - (norms[i] + rows[r].squared_norm), 0.0);
+        }
       }
-      std::ranges::transform(dots.span(), out[r], [factor](double sum) { return static_cast<T>(factor * sum); });
+      std::ranges::transform(sums.span(), out[r], [factor](double sum) { return static_cast<T>(factor * sum); });
       dispatch([&](auto target) {
         finish_kernel_row<T>(target, formula_, {out[r], 1, T(formula_.offset), zeros.data()}, width, out[r]);
       });
