@@ -98,6 +98,11 @@ struct Mlp {
   MlpScorer<Scalar> train(const TrainingSet<Scalar>& data) const {
     check_options();
     data.require_two_classes("Mlp");
+    if (!data.X.is_contiguous()) {  // Batches gather rows at random, which would cost a cache line for each value.
+      std::vector<Index> all(data.rows());
+      std::iota(all.begin(), all.end(), 0);
+      return train(data.with_features(data.X.subset(all)));
+    }
     detail::Random random(seed);
     detail::Network<Scalar> network = detail::random_network(data, hidden, activation, random);
     const Report report = descend(network, data, random);
