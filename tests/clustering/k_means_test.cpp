@@ -39,8 +39,8 @@ MatrixXd means_of(const MatrixXd& X, const Ints& labels, Index k) {
 template <class Scalar>
 void check_iterates(const MatrixXd& original, Index k) {
   INFO(original.rows() << " x " << original.cols() << ", k = " << k << ", " << sizeof(Scalar) << " bytes");
-  const Matrix<Scalar> X = original.cast<Scalar>();
-  const MatrixXd exact = X.template cast<double>();
+  const auto& X = original.cast<Scalar>().eval();
+  const auto& exact = X.template cast<double>().eval();
   const auto after = [&](Index iterations) {
     return fit(KMeans{.k = k, .start = exact.topRows(k), .max_iterations = iterations, .tolerance = 0}, X);
   };
