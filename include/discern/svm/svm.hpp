@@ -31,9 +31,9 @@ struct Svm {
   bool shrinking = true;                           ///< Sets settled rows aside for a while. Changes only the speed.
 
   template <Real T, class Kind>
-    requires SvmKernel<Kernel, T> &&
-             (std::same_as<Kind, Samples<T>> || (std::same_as<Kind, SparseSamples<T>> && BuiltInKernel<Kernel>))
+    requires std::same_as<Kind, Samples<T>> || (std::same_as<Kind, SparseSamples<T>> && BuiltInKernel<Kernel>)
   SvmScorer<T, Kernel> train(const TrainingSet<T, Kind>& data) const {
+    static_assert(SvmKernel<Kernel, T>, "an SvmKernel is a callable on two vectors that gives a number");
     detail::require(c > 0, "Svm: c = ", c, ", but it must be above 0");
     detail::require(tolerance >= 1e-12 && tolerance < 2, "Svm: tolerance = ", tolerance,
                     ", but it must be at least 1e-12 and below 2");
