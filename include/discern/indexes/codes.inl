@@ -44,7 +44,7 @@ inline CodedRow encode_row(const float* row, Index features, int offset, std::in
     }
     std::memcpy(codes + j, bytes, sizeof bytes);
   }
-  const float rounding = static_cast<float>(padded / lanes<float> + 32) * epsilon<float>;
+  const float rounding = (static_cast<float>(padded) / lanes<float> + 32) * epsilon<float>;
   const float length = std::sqrt(sum_of(squares));
   return {scale, scale * (std::sqrt(sum_of(errors)) * (1 + rounding) + length * 4 * epsilon<float>),
           scale * scale * sum_of(squares) * (1 - rounding)};
