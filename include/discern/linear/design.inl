@@ -42,12 +42,19 @@ void pack_design_block(Target /*target*/, const T* rows, Index count, Index row_
   std::fill(std::fill_n(lines + features * length, count, Stored{1}), lines + (features + 1) * length, Stored{0});
 }
 
-/// Sums the lines with R columns of `weights`, whose rows are `outputs` long.
+/// Adds the lines, times R columns of `weights`, whose rows are `outputs` long, to R lines of `out`.
 template <int R, Real T>
-DISCERN_INLINE void combine_lines_by(const Lines<T>& x, const double* weights, Index outputs, double* out) {
+DISCERN_INLINE void add_combined_lines(const Lines<T>& x, const double* weights, Index outputs, double* out) {
   constexpr int vectors = panel_width / lanes<double>;
   for (Index first = 0; first < x.length; first += panel_width) {
-    Vec<double> sums[R * vectors]{};
+    const auto place = [&](int i) {
+      return out + i / vectors * design_block_rows + first + i % vectors * lanes<double>;
+    };
+    Vec<double> sums[R * vectors];
+    DISCERN_UNROLL
+    for (int i = 0; i < R * vectors; ++i) {
+      sums[i] = load(place(i));
+    }
     for (Index j = 0; j < x.count; ++j) {
       DISCERN_UNROLL
       for (int v = 0; v < vectors; ++v) {
@@ -60,19 +67,27 @@ DISCERN_INLINE void combine_lines_by(const Lines<T>& x, const double* weights, I
     }
     DISCERN_UNROLL
     for (int i = 0; i < R * vectors; ++i) {
-      store(out + i / vectors * design_block_rows + first + i % vectors * lanes<double>, sums[i]);
+      store(place(i), sums[i]);
     }
   }
 }
 
+/// Writes one line for each column of `weights`. The lines of `x` are taken a few at a time, which the processor
+/// fetches ahead. One output has little else to do than wait for them, so it takes fewer still.
 template <Real T>
 void combine_lines(Target /*target*/, const Lines<T> x, const double* weights, Index outputs, double* out) {
-  Index k = 0;
-  for (; k + 3 <= outputs; k += 3) {
-    combine_lines_by<3>(x, weights + k, outputs, out + k * design_block_rows);
-  }
-  for (; k < outputs; ++k) {
-    combine_lines_by<1>(x, weights + k, outputs, out + k * design_block_rows);
+  const Index group = outputs == 1 ? 4 : 20;
+  std::fill_n(out, outputs * design_block_rows, 0.0);
+  for (Index j = 0; j < x.count; j += group) {
+    const double* factors = weights + j * outputs;
+    const Lines<T> some{x.line(j), std::min(group, x.count - j), x.length, x.stride};
+    Index k = 0;
+    for (; k + 3 <= outputs; k += 3) {
+      add_combined_lines<3>(some, factors + k, outputs, out + k * design_block_rows);
+    }
+    for (; k < outputs; ++k) {
+      add_combined_lines<1>(some, factors + k, outputs, out + k * design_block_rows);
+    }
   }
 }
 

@@ -10,6 +10,7 @@
 #include <discern/linear/preconditioner.hpp>
 #include <span>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
 namespace discern::detail {
@@ -183,9 +184,10 @@ class Newton {
     if (hessians_.empty()) {
       diagonals_.update(X_, curvatures_.data(), outputs(), penalty_);
     }
-    const double fraction = outputs() == 1 ? 0.2 : 0.5;
+    // Conjugate gradients make up for rougher Hessians.
+    const Roughness roughness = outputs() == 1 ? Roughness{.lag = 0.2} : Roughness{.lag = 0.5, .dropped = 0.1};
     parallel_for(std::ssize(hessians_), [&](Index output) {
-      hessians_[output].update(X_, &curvatures_[output * design_block_rows], block_size(), penalty_, fraction,
+      hessians_[output].update(X_, &curvatures_[output * design_block_rows], block_size(), penalty_, roughness,
                                monitor_);
     });
   }
@@ -211,6 +213,7 @@ class Newton {
     Weights preconditioned;
     double size = dot(residual, search);
     const double goal = reduction * size;
+    products_ = outputs() == 1 ? products_ : 0;
     for (Index products = 1; size > goal && products <= most_products; ++products) {
       monitor_.check_stop();
       const Weights image = hessian_times(search);
@@ -220,7 +223,7 @@ class Newton {
       }
       solution += size / curvature * search;
       residual -= size / curvature * image;
-      if (hessians_.empty() && static_cast<double>(products) > factorizing_cost()) {
+      if (++products_ > factorizing_cost() && hessians_.empty()) {
         hessians_.resize(outputs());
         break;
       }
@@ -281,6 +284,9 @@ class Newton {
   std::vector<FactorizedHessian<Design>> hessians_;  ///< One for each output, or none while `diagonals_` serves.
   DiagonalHessians diagonals_;
   Index iterations_ = 0;
+  /// Products with the Hessian that a factorised one would have to save. One output's is cheap to keep up, so they
+  /// count from the start; a softmax's must be worth its cost at every step.
+  double products_ = 0;
 };
 
 }  // namespace discern::detail
