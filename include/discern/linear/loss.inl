@@ -143,12 +143,13 @@ inline void apply_loss_hessian(Target /*target*/, const LossBlock rows, double c
 }
 
 /// Where a block's curvature is more than `fraction` away from `used`, writes the difference and brings `used` up to
-/// date. Elsewhere it writes 0. A curvature below `least` counts as 0.
-inline void take_large_moves(Target /*target*/, const double* curvatures, double* used, double fraction, double least,
-                             double* moves) {
+/// date. Elsewhere it writes 0. A curvature below `least` times the row's weight counts as 0.
+inline void take_large_moves(Target /*target*/, const double* curvatures, double* used, double fraction,
+                             const double* weights, double least, double* moves) {
   for (Index i = 0; i < design_block_rows; i += lanes<double>) {
     const Vec<double> before = load(used + i);
-    const Vec<double> after = select(load(curvatures + i) < least, Vec<double>{}, load(curvatures + i));
+    const Vec<double> after =
+        select(load(curvatures + i) < least * load(weights + i), Vec<double>{}, load(curvatures + i));
     const auto large = abs(after - before) > fraction * before;
     store(moves + i, select(large, after - before, Vec<double>{}));
     store(used + i, select(large, after, before));

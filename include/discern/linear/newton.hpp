@@ -187,8 +187,8 @@ class Newton {
     // Conjugate gradients make up for rougher Hessians.
     const Roughness roughness = outputs() == 1 ? Roughness{.lag = 0.2} : Roughness{.lag = 0.5, .dropped = 0.1};
     parallel_for(std::ssize(hessians_), [&](Index output) {
-      hessians_[output].update(X_, &curvatures_[output * design_block_rows], block_size(), penalty_, roughness,
-                               monitor_);
+      hessians_[output].update(X_, &curvatures_[output * design_block_rows], block_size(), rows_.weights, penalty_,
+                               roughness, monitor_);
     });
   }
 

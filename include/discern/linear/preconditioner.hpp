@@ -17,7 +17,7 @@ namespace discern::detail {
 /// How far a factorised Hessian may stray from the true one.
 struct Roughness {
   double lag;          ///< A row is brought up to date when its curvature has moved by this fraction.
-  double dropped = 0;  ///< Rows below this fraction of the mean curvature are left out.
+  double dropped = 0;  ///< Rows below this fraction of the mean curvature, for their weight, are left out.
 };
 
 /// One output's whole Hessian, factorised. It makes a solver blind to the scale and the correlation of the columns.
@@ -27,12 +27,15 @@ template <class Design>
 class FactorizedHessian {
  public:
   /// The output's line of curvatures for block b starts at `curvatures + b * stride`.
-  void update(const Design& X, const double* curvatures, Index stride, double penalty, Roughness roughness,
-              const Monitor& monitor) {
+  void update(const Design& X, const double* curvatures, Index stride, const std::vector<double>& weights,
+              double penalty, Roughness roughness, const Monitor& monitor) {
     const Index width = X.width();
     double least = 0;
-    for (Index block = 0; roughness.dropped > 0 && block < X.blocks(); ++block) {
-      least += roughness.dropped * Row<double>(curvatures + block * stride, design_block_rows).sum() / X.rows();
+    if (roughness.dropped > 0) {
+      for (Index block = 0; block < X.blocks(); ++block) {
+        least += Row<double>(curvatures + block * stride, design_block_rows).sum();
+      }
+      least *= roughness.dropped / Row<double>(weights.data(), std::ssize(weights)).sum();
     }
     const auto add_moved_rows = [&] {
       return sum_over_blocks(X.blocks(), X.gram_cost() / 4, width, width, [&](Index block, double* sums) {
@@ -40,7 +43,9 @@ class FactorizedHessian {
         const double* current = curvatures + block * stride;
         double* used = used_.data() + block * design_block_rows;
         double moves[design_block_rows];
-        dispatch([&](auto target) { take_large_moves(target, current, used, roughness.lag, least, moves); });
+        dispatch([&](auto target) {
+          take_large_moves(target, current, used, roughness.lag, &weights[block * design_block_rows], least, moves);
+        });
         X.with_block(block, [&](const auto& rows) { rows.add_gram(moves, sums); });
       });
     };
