@@ -34,7 +34,7 @@ template <Real T, EuclideanLikeMetric M>
 std::optional<ProjectedSearcher<T, M>> projected_tree(const Samples<T>& points, const M& metric) {
   // The tree, with its boxes, and the directions themselves may take half as much memory as the rows.
   const auto features = static_cast<double>(points.cols());
-  const double floats_per_row = features * sizeof(T) / sizeof(float) / 2 + 1;
+  const double floats_per_row = (std::same_as<T, float> ? features / 2 : features) + 1;
   const auto affordable = static_cast<Index>(floats_per_row / (1.15 + features / static_cast<double>(points.rows())));
   Embedding<T, M> embedding(points, metric);
   if (!(embedding.project(points, std::min<Index>({affordable, points.cols(), points.rows() / 64, 192})) > 0.75)) {

@@ -60,7 +60,7 @@ Index work_per_query(const Searcher& searcher, const Samples<T>& points) {
 /// The same for a scan of all points in tiles.
 template <Real T>
 Index scan_work(const Samples<T>& points) {
-  return points.rows() * (points.cols() + 3) * Index{sizeof(T) / sizeof(float)};
+  return points.rows() * (points.cols() + 3) * (std::same_as<T, float> ? 1 : 2);
 }
 
 }  // namespace discern::detail

@@ -47,7 +47,7 @@ class DivergenceSearcher {
   /// Stands in for the infinite surprise of q = 0, and exceeds that of any positive double.
   static constexpr double largest_surprise = 1500;
 
-  struct Judge : PromptJudge<Judge> {
+  struct Judge : PromptJudge {
     const DivergenceSearcher* searcher;
     KeyMargin<float> margin;
     const T* query;
@@ -58,7 +58,7 @@ class DivergenceSearcher {
     void tighten() {
       const double bound = list->bound();
       const double unrounded = bound + std::abs(bound) * epsilon<T> + std::numeric_limits<T>::denorm_min();
-      this->limit = margin.limit(std::max(0.0, unrounded / unit - own_part));
+      limit = margin.limit(std::max(0.0, unrounded / unit - own_part));
     }
 
     template <class Target>

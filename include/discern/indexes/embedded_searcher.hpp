@@ -64,7 +64,7 @@ class EmbeddedSearcher {
     }
   }
 
-  struct Judge : PromptJudge<Judge> {
+  struct Judge : PromptJudge {
     const EmbeddedSearcher* searcher;
     KeyMargin<float> margin;
     const T* query;
@@ -75,7 +75,7 @@ class EmbeddedSearcher {
 
     void tighten() {
       const double radius = Embedding<T, M>::radius(list->bound());
-      this->limit = margin.limit(power_of(SquaredDifference{}, radius * stretch + slack));
+      limit = margin.limit(power_of(SquaredDifference{}, radius * stretch + slack));
       row_limit = KeyMargin<T>(static_cast<double>(searcher->rows_[0].size())).limit(radius * radius);
     }
 
@@ -83,7 +83,7 @@ class EmbeddedSearcher {
     template <class Target>
     DISCERN_INLINE bool consider([[maybe_unused]] Target target, Index row) {
       const Row<T> reference = searcher->rows_[row];
-      this->work += 600 + 6 * reference.size();
+      work += 600 + 6 * reference.size();
       if constexpr (std::same_as<M, Euclidean>) {
         if (quick_key(target, query, reference.data(), reference.size()) > row_limit &&
             row_limit < std::numeric_limits<T>::max()) {

@@ -50,7 +50,7 @@ class Grid {
           [&](Index begin, Index end) {
             dispatch([&](auto target) { scan_range(target, step, strips_, begin, end, values, judge); });
           });
-      dispatch([&](auto target) { judge.finish(target, strips_); });
+      dispatch([&](auto target) { conclude(target, strips_, judge); });
     }
   }
 

@@ -146,20 +146,12 @@ class DirectJudge {
   std::uint64_t held_[most_held];  ///< Keys in float above positions, in ascending order.
 };
 
-/// What the judges share whose keys are only lower bounds: they measure each proposed row at once, by `consider(row)`.
-template <class Judge>
+/// The common part of the judges whose keys are only lower bounds. They measure each row at once, by `consider(row)`.
 struct PromptJudge {
   static constexpr bool sees_true_rows = false;
 
   float limit = 0;
   Index work = 0;
-
-  template <class Target>
-  DISCERN_INLINE void propose(Target target, const Strips<float>& strips, Index position, float /*key*/) {
-    static_cast<Judge*>(this)->consider(target, strips.row(position));
-  }
-  template <class Target>
-  void finish(Target /*target*/, const Strips<float>& /*strips*/) {}
 };
 
 /// Runs a screen with the judge that `judge_for(query)` makes for each query, and returns the work that it took.

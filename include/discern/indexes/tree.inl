@@ -180,7 +180,7 @@ void search_tree(Target target, Step step, const Tree<T>& tree, const Rows<T>& q
       scouts_work += first < scouts ? judges[first].work : 0;
     }
     for (Index query = first; query < first + count; ++query) {
-      judges[query].finish(target, tree.strips());
+      conclude(target, tree.strips(), judges[query]);
     }
   }
 }
