@@ -16,7 +16,8 @@ namespace detail {
 
 /// The whitening of tied Gaussians, cut down to the directions in which their means differ. The others add the same
 /// to every log density, so a prediction costs O(classes d) and not O(d^2).
-inline RowMatrix<double> discriminant_directions(const Gaussians& gaussians) {
+template <class = void>
+RowMatrix<double> discriminant_directions(const Gaussians& gaussians) {
   const RowMatrix<double>& W = gaussians.whitenings[0];
   RowMatrix<double> basis(std::min(gaussians.count(), W.rows()), W.cols());
   Index rank = 0;

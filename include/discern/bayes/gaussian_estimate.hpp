@@ -45,6 +45,7 @@ RowMatrix<double> class_kurtoses(const TrainingSet<T>& data, const Moments& mome
 }
 
 /// Turns the moments of groups of rows into Gaussians that the rows can support.
+template <class = void>
 class GaussianEstimate {
  public:
   /// `support` is the number of rows behind each group, and `noise` the relative error of the covariances.

@@ -34,7 +34,8 @@ KMeansModel<T> with_one_more_center(KMeans options, const TrainingSet<T>& data, 
 }
 
 /// Whether each centre up to the k-th gains over twice as much as any later one. One later gain alone may be luck.
-inline bool bends_at(const std::vector<double>& inertias, Index k) {
+template <class = void>
+bool bends_at(const std::vector<double>& inertias, Index k) {
   const Index steps = std::ssize(inertias) - 1;
   const Eigen::VectorXd gains =
       Eigen::VectorXd::Map(inertias.data(), steps) - Eigen::VectorXd::Map(inertias.data() + 1, steps);

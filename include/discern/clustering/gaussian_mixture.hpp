@@ -38,7 +38,8 @@ struct GaussianMixture {
 
 namespace detail {
 
-inline void check_options(const GaussianMixture& em, Index features) {
+template <class = void>
+void check_options(const GaussianMixture& em, Index features) {
   for (const auto& [name, value] : {std::pair{"components", em.components.value_or(1)},
                                     {"max_components", em.max_components},
                                     {"restarts", em.restarts}}) {

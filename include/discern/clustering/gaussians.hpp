@@ -51,7 +51,8 @@ struct Gaussians {
 
 /// For each feature, the variance that floors are relative to: the one within the groups, or else the one between
 /// their means. It is 0 only for a constant feature.
-inline Eigen::RowVectorXd typical_variances(const Moments& moments, double share_of_between) {
+template <class = void>
+Eigen::RowVectorXd typical_variances(const Moments& moments, double share_of_between) {
   Eigen::RowVectorXd typical = pooled_variances(moments);
   const Eigen::ArrayXd shares = moments.weights / moments.weights.sum();
   for (Index j = 0; j < typical.size(); ++j) {
@@ -64,7 +65,8 @@ inline Eigen::RowVectorXd typical_variances(const Moments& moments, double share
 }
 
 /// Replaces each row by its mean, over the features that are not ignored.
-inline void average_features(RowMatrix<double>& variances, const Eigen::RowVectorXd& floors) {
+template <class = void>
+void average_features(RowMatrix<double>& variances, const Eigen::RowVectorXd& floors) {
   const Eigen::RowVectorXd used = floors.cwiseSign();
   for (Index row = 0; row < variances.rows(); ++row) {
     variances.row(row) = variances.row(row).dot(used) / std::max(used.sum(), 1.0) * used;
@@ -73,7 +75,8 @@ inline void average_features(RowMatrix<double>& variances, const Eigen::RowVecto
 
 /// The whitening of a covariance, with each feature's variance given the earlier ones raised to its floor. That is
 /// the likeliest Gaussian that respects the floors. A floor of 0 leaves its feature out.
-inline RowMatrix<double> floored_whitening(Eigen::MatrixXd covariance, const Eigen::RowVectorXd& floors, double noise) {
+template <class = void>
+RowMatrix<double> floored_whitening(Eigen::MatrixXd covariance, const Eigen::RowVectorXd& floors, double noise) {
   for (Index j = 0; j < floors.size(); ++j) {
     if (floors(j) == 0) {
       covariance.row(j).setZero();
@@ -92,8 +95,8 @@ inline RowMatrix<double> floored_whitening(Eigen::MatrixXd covariance, const Eig
 }
 
 /// The Gaussians with these moments, and no variance below its feature's floor. A floor of 0 leaves its feature out.
-inline Gaussians floored_gaussians(Covariance form, const Moments& moments, const Eigen::RowVectorXd& floors,
-                                   double noise) {
+template <class = void>
+Gaussians floored_gaussians(Covariance form, const Moments& moments, const Eigen::RowVectorXd& floors, double noise) {
   Gaussians gaussians{form, moments.weights / moments.weights.sum(), moments.means, moments.variances};
   if (has_matrices(form)) {
     auto& whitenings = gaussians.whitenings;

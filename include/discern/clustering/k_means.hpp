@@ -83,22 +83,6 @@ class KMeansModel {
   detail::Panels<T> panels_;
 };
 
-namespace detail {
-
-/// The same training set, with a copy of the rows unless they already lie one after another.
-template <Real T>
-TrainingSet<T> with_contiguous_rows(const TrainingSet<T>& data) {
-  if (data.X.is_contiguous()) {
-    return data;
-  }
-  return data.with_features(Samples<T>::filled(data.rows(), data.features(), [&](OutputRows<T> out) {
-    parallel_blocks(data.rows(), cache_block_rows(data.features()),
-                    [&](Index first, Index count) { data.X.copy_rows(first, count, &out(first, 0)); });
-  }));
-}
-
-}  // namespace detail
-
 /// Splits the rows into k clusters with a locally least inertia: the sum of squared distances to their centres.
 ///
 /// The iterates are those of Lloyd's algorithm. A cluster that loses all its rows starts again at the row farthest

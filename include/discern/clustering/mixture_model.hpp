@@ -30,7 +30,8 @@ double supporting_rows(const TrainingSet<T>& data) {
 }
 
 /// -2 ln(likelihood) + parameters ln(rows).
-inline double information_criterion(const Mixture& mixture, double rows) {
+template <class = void>
+double information_criterion(const Mixture& mixture, double rows) {
   const auto count = static_cast<double>(mixture.gaussians.count());
   const double d = mixture.floors.cwiseSign().sum();
   const Covariance form = mixture.gaussians.form;

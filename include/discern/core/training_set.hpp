@@ -89,6 +89,22 @@ struct TrainingSet {
   }
 };
 
+namespace detail {
+
+/// The same training set, with a copy of the rows unless they already lie one after another.
+template <Real T>
+TrainingSet<T> with_contiguous_rows(const TrainingSet<T>& data) {
+  if (data.X.is_contiguous()) {
+    return data;
+  }
+  return data.with_features(Samples<T>::filled(data.rows(), data.features(), [&](OutputRows<T> out) {
+    parallel_blocks(data.rows(), cache_block_rows(data.features()),
+                    [&](Index first, Index count) { data.X.copy_rows(first, count, &out(first, 0)); });
+  }));
+}
+
+}  // namespace detail
+
 /// Consecutive rows of a training set.
 template <Real Scalar>
 struct Batch {

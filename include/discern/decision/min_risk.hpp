@@ -8,7 +8,8 @@
 namespace discern {
 namespace detail {
 
-inline void check_loss(const Eigen::MatrixXd& loss, int classes, std::string_view caller) {
+template <class = void>
+void check_loss(const Eigen::MatrixXd& loss, int classes, std::string_view caller) {
   require(loss.rows() == classes && loss.cols() == classes, caller, ": the loss matrix is ", loss.rows(), " x ",
           loss.cols(), ", but must have a row and a column for each of the ", classes, " classes");
   require(loss.allFinite(), caller, ": every loss must be finite");
@@ -70,8 +71,9 @@ struct MinRisk {
   Eigen::MatrixXd loss{};
 
   template <Real Scalar, class Kind>
-    requires ProbabilisticTrainer<T, Scalar, Kind>
+    requires Trainer<T, Scalar, Kind>
   auto train(const TrainingSet<Scalar, Kind>& data) const {
+    static_assert(ProbabilisticTrainer<T, Scalar, Kind>, "MinRisk needs a trainer that gives probabilities");
     detail::check_loss(loss, data.classes, "MinRisk");
     return detail::LeastRiskScorer(trainer.train(data), loss);
   }

@@ -128,8 +128,9 @@ struct Minimax {
   std::uint64_t seed = 0;  ///< Deals the rows into folds.
 
   template <Real Scalar, class Kind>
-    requires ProbabilisticTrainer<T, Scalar, Kind>
+    requires Trainer<T, Scalar, Kind>
   auto train(const TrainingSet<Scalar, Kind>& data) const {
+    static_assert(ProbabilisticTrainer<T, Scalar, Kind>, "Minimax needs a trainer that gives probabilities");
     const Eigen::MatrixXd costs =
         loss.size() > 0 ? loss : Eigen::MatrixXd(1 - Eigen::MatrixXd::Identity(data.classes, data.classes).array());
     detail::check_loss(costs, data.classes, "Minimax");

@@ -135,7 +135,7 @@ class Embedding {
 
   M metric_;
   RowVector<T> center_;
-  std::optional<Projection> projection_;
+  std::optional<Projection<>> projection_;
 };
 
 }  // namespace detail

@@ -13,6 +13,7 @@ namespace discern::detail {
 ///
 /// Dropping the other directions can only shorten a distance. The directions need not be the best ones for that to
 /// hold, so two rounds of subspace iteration stand in for an eigendecomposition.
+template <class = void>
 class Projection {
  public:
   Projection(const Rows<float>& sample, Index directions) {

@@ -12,7 +12,8 @@ namespace discern::detail {
 ///
 /// This is the second method of Wu, Lin and Weng. It updates one class at a time and stops early, by LIBSVM's rule,
 /// since the exact minimum would differ from what `svm-predict` prints.
-inline void couple_pairwise(Rows<double> wins, Eigen::Map<Eigen::VectorXd> p) {
+template <class = void>
+void couple_pairwise(Rows<double> wins, Eigen::Map<Eigen::VectorXd> p) {
   const Index classes = p.size();
   const ScratchRows<double> memory(classes + 1, classes);
   auto all = memory.output();
@@ -34,7 +35,8 @@ inline void couple_pairwise(Rows<double> wins, Eigen::Map<Eigen::VectorXd> p) {
 }
 
 /// Writes the probability of each place, given a query's decision for each pair of places.
-inline void libsvm_probabilities(const LibsvmHeader& header, const double* decisions, double* probabilities) {
+template <class = void>
+void libsvm_probabilities(const LibsvmHeader& header, const double* decisions, double* probabilities) {
   const int classes = header.size();
   const ScratchRows<double> memory(classes, classes);
   OutputRows<double> wins = memory.output();

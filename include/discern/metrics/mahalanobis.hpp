@@ -148,6 +148,7 @@ class Mahalanobis {
     return metric;
   }
 
+  template <class = void>
   void keep(const RowMatrix<double>& W, const Eigen::VectorXd& variances) {
     whitening_ = detail::Panels<double>(W);
     const double condition = (W * variances.cwiseSqrt().asDiagonal()).norm() * std::sqrt(static_cast<double>(W.rows()));

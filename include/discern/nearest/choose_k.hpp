@@ -17,6 +17,7 @@ struct ChosenK {
 ///
 /// A row is left out by its number, so its duplicates still vote. A metric that learns does so once, from all rows.
 template <class M, class I, SampleMatrix Input, Labels List>
+  requires(!PartialLabels<List>)
 [[nodiscard]] ChosenK choose_k(const Knn<M, I>& knn, const Input& X, const List& y, Index max_k) {
   using Scalar = detail::ScalarOf<Input>;
   auto [classes, codes] = detail::encode_labels(y);

@@ -70,9 +70,12 @@ Network<T> random_network(const TrainingSet<T>& data, std::vector<int> units, Ac
 
 /// The cross-entropy of a model that knows only how common each class is.
 inline double prior_entropy(const std::vector<double>& class_weights) {
-  const Eigen::ArrayXd totals = Eigen::ArrayXd::Map(class_weights.data(), std::ssize(class_weights));
-  const Eigen::ArrayXd shares = totals / totals.sum();
-  return -(shares * shares.log()).sum();
+  const double total = std::accumulate(class_weights.begin(), class_weights.end(), 0.0);
+  double entropy = 0;
+  for (const double weight : class_weights) {
+    entropy -= weight / total * std::log(weight / total);
+  }
+  return entropy;
 }
 
 }  // namespace detail
@@ -99,9 +102,7 @@ struct Mlp {
     check_options();
     data.require_two_classes("Mlp");
     if (!data.X.is_contiguous()) {  // Batches gather rows at random, which would cost a cache line for each value.
-      std::vector<Index> all(data.rows());
-      std::iota(all.begin(), all.end(), 0);
-      return train(data.with_features(data.X.subset(all)));
+      return train(detail::with_contiguous_rows(data));
     }
     detail::Random random(seed);
     detail::Network<Scalar> network = detail::random_network(data, hidden, activation, random);

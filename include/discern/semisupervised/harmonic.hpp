@@ -17,7 +17,8 @@ namespace discern::detail {
 using Graph = Eigen::SparseMatrix<double, Eigen::RowMajor, Index>;
 
 /// The nodes that a path joins to one of `sources`, in ascending order.
-inline std::vector<Index> reachable_from(const Graph& graph, std::vector<Index> sources) {
+template <class = void>
+std::vector<Index> reachable_from(const Graph& graph, std::vector<Index> sources) {
   std::vector<bool> seen(graph.rows());
   for (const Index node : sources) {
     seen[node] = true;
@@ -38,8 +39,9 @@ inline std::vector<Index> reachable_from(const Graph& graph, std::vector<Index> 
 /// of which must be joined to a fixed one. It stops when none is further than `tolerance` from its neighbours' mean.
 ///
 /// This is conjugate gradients on the graph's Laplacian, preconditioned by the degrees, for all columns at once.
-inline Report make_harmonic(const Graph& graph, std::span<const Index> free, double tolerance, Index max_iterations,
-                            const Monitor& monitor, RowMatrix<double>& values) {
+template <class = void>
+Report make_harmonic(const Graph& graph, std::span<const Index> free, double tolerance, Index max_iterations,
+                     const Monitor& monitor, RowMatrix<double>& values) {
   using Block = RowMatrix<double>;
   const Eigen::VectorXd degrees = graph * Eigen::VectorXd::Ones(graph.rows());
   Eigen::VectorXd mobility = Eigen::VectorXd::Zero(graph.rows());  // A fixed row has none, so no direction moves it.

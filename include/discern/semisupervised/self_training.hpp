@@ -39,8 +39,9 @@ struct SelfTraining {
   Index max_rounds = 30;         ///< Each costs a fit.
 
   template <Real Scalar, class Kind>
-    requires ProbabilisticTrainer<T, Scalar, Kind>
+    requires Trainer<T, Scalar, Kind>
   auto train(TrainingSet<Scalar, Kind> data) const {
+    static_assert(ProbabilisticTrainer<T, Scalar, Kind>, "SelfTraining needs a trainer that gives probabilities");
     detail::require(min_probability >= 0 && min_probability <= 1, "SelfTraining: min_probability = ", min_probability,
                     ", but it must lie between 0 and 1");
     detail::require(max_rounds >= 0, "SelfTraining: max_rounds = ", max_rounds, ", but it must not be negative");

@@ -85,7 +85,8 @@ Moments means_and_variances(const TrainingSet<Scalar>& data, Index groups, const
 }
 
 /// The variances around the groups' means, over all groups.
-inline Eigen::RowVectorXd pooled_variances(const Moments& moments) {
+template <class = void>
+Eigen::RowVectorXd pooled_variances(const Moments& moments) {
   const double total = moments.weights.sum();
   Eigen::RowVectorXd pooled = Eigen::RowVectorXd::Zero(moments.variances.cols());
   for (Index group = 0; group < moments.weights.size(); ++group) {

@@ -17,7 +17,8 @@ namespace discern::detail {
 
 /// Replaces a small symmetric matrix by its whitening, a row at a time. Fails if a conditional variance is not above
 /// half its `ridge`, which then is too small to cover the rounding.
-inline bool whiten_corner(OutputRows<double> corner, Index size, const double* ridge) {
+template <class = void>
+bool whiten_corner(OutputRows<double> corner, Index size, const double* ridge) {
   const Scratch<double> factor(size);
   for (Index i = 0; i < size; ++i) {
     double variance = corner(i, i) + ridge[i];
@@ -41,7 +42,8 @@ inline bool whiten_corner(OutputRows<double> corner, Index size, const double* r
 ///
 /// Each band of rows borders the W found so far. With B the band's covariances with the earlier features and L = W B',
 /// the whitening V of the band's own block less L'L lies on the diagonal, and -V L' W lies before it.
-inline bool whiten_in_place(RowMatrix<double>& W, Index size, const double* ridge) {
+template <class = void>
+bool whiten_in_place(RowMatrix<double>& W, Index size, const double* ridge) {
   // Wide bands read W less often, and narrow ones leave less to the slower corner.
   const Index band = size > 8 * panel_width ? 3 * panel_width : panel_width;
   const Index stride = W.cols();
@@ -81,7 +83,8 @@ inline bool whiten_in_place(RowMatrix<double>& W, Index size, const double* ridg
 
 /// The whitening of `covariance` + diag(`ridge`), in O(d^3) on the calling thread. The ridge is positive, and grows
 /// until it covers the rounding that can make a singular covariance indefinite.
-inline RowMatrix<double> whitening_of(const Eigen::MatrixXd& covariance, Eigen::RowVectorXd ridge) {
+template <class = void>
+RowMatrix<double> whitening_of(const Eigen::MatrixXd& covariance, Eigen::RowVectorXd ridge) {
   const Index size = covariance.rows();
   RowMatrix<double> W(size, round_up(size, panel_width));
   for (int attempt = 0; attempt < 32; ++attempt, ridge *= 8) {
