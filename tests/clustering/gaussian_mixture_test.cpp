@@ -38,7 +38,7 @@ TEMPLATE_TEST_CASE("an iteration of EM equals the plain formulas", "", float, do
   const double tolerance = 1000 * detail::epsilon<TestType> + 1e-9;
   for (const auto& [features, spread] : {std::pair<Index, double>{3, 1}, {8, 1}, {37, 0.3}, {37, 2}}) {
     const Matrix<TestType> data = support::blobs(700, features, 5, spread).X.template cast<TestType>();
-    const MatrixXd X = data.template cast<double>();
+    const MatrixXd& X = data.template cast<double>();
     const MatrixXd start = X.topRows(5).rowwise().normalized();  // Each then gets more rows than features.
     for (const Covariance form : forms) {
       const auto before = fit(exactly(1, form, start), data);
