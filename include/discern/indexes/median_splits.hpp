@@ -9,6 +9,7 @@
 #include <discern/indexes/locality.hpp>
 #include <limits>
 #include <span>
+#include <utility>
 #include <vector>
 
 namespace discern::detail {
@@ -101,7 +102,7 @@ class MedianSplits {
       for (int level = 0; level < depth_; ++level) {
         const T* point = row_of(points, first).data();
         for (Place& node : nodes) {
-          node = 2 * node + (point[splits_[node].feature] >= splits_[node].value ? 1 : 0);
+          node = 2 * node + (splits_[node].sends_right(point) ? 1 : 0);
           point += points.cols();
         }
       }
@@ -112,15 +113,23 @@ class MedianSplits {
   }
 
  private:
+  /// The widest feature, tilted slightly towards the next widest. Without the tilt, rows that share the median value,
+  /// as counts and codes do, would fall on both sides at random, and a query would have to visit both.
   struct Split {
-    T value = 0;
     int feature = 0;
+    int next_feature = 0;
+    T center = 0;
+    T next_center = 0;
+    T median = 0;
+
+    T height(T value, T next_value) const { return (value - center) + (next_value - next_center) / 64; }
+    bool sends_right(const T* point) const { return height(point[feature], point[next_feature]) >= median; }
   };
 
   struct Axis {
-    int feature;
-    T center;
-    T spread;
+    int feature = 0;
+    T center = 0;
+    T spread = 0;
   };
 
   static int row_of_item(std::uint64_t item) { return static_cast<int>(item & 0xffffffff); }
@@ -135,35 +144,45 @@ class MedianSplits {
     const Index first = node * span - leaves();
     const std::span items(all + start(first), all + start(first + span));
     const Index rank = start(first + span / 2) - start(first);
-    splits_[node] = {rank == 0 ? -infinity<T> : infinity<T>, 0};
+    splits_[node].median = rank == 0 ? -infinity<T> : infinity<T>;
     if (rank > 0 && rank < std::ssize(items)) {
-      const Axis axis = widest_axis(points, features, items);
-      const T* column = points.matrix().col(axis.feature).data();
+      const auto [widest, next] = widest_axes(points, features, items);
+      Split split{widest.feature, next.feature, widest.center, next.center};
+      const T* column = points.matrix().col(widest.feature).data();
+      const T* next_column = points.matrix().col(next.feature).data();
       const Index stride = points.matrix().innerStride();
-      const T scale = 1 / std::max(axis.spread, std::numeric_limits<T>::min());
+      const auto height = [&](Index row) { return split.height(column[row * stride], next_column[row * stride]); };
+      const T scale = 1 / std::max(widest.spread, std::numeric_limits<T>::min());
       for (std::uint64_t& item : items) {
         const int row = row_of_item(item);
         // Only the order matters, and it need not be exact. Adding 0 makes the two zeros one.
-        const auto bits =
-            std::bit_cast<std::uint32_t>(static_cast<float>((column[row * stride] - axis.center) * scale) + 0.0F);
+        const auto bits = std::bit_cast<std::uint32_t>(static_cast<float>(height(row) * scale) + 0.0F);
         item = std::uint64_t{bits ^ (-(bits >> 31) | 0x80000000)} << 32 | static_cast<std::uint64_t>(row);
       }
       select_rank(items.data(), std::ssize(items), rank);
-      splits_[node] = {column[row_of_item(items[rank]) * stride], axis.feature};
+      split.median = height(row_of_item(items[rank]));
+      splits_[node] = split;
     }
     split_node(points, features, all, 2 * node, stop);
     split_node(points, features, all, 2 * node + 1, stop);
   }
 
-  /// The feature with the largest mean absolute deviation in a sample of the items, or in all if the sample is flat.
-  static Axis widest_axis(const Samples<T>& points, Index features, std::span<const std::uint64_t> items) {
+  /// The two features with the largest mean absolute deviation in a sample of the items, or in all if it is flat.
+  static std::pair<Axis, Axis> widest_axes(const Samples<T>& points, Index features,
+                                           std::span<const std::uint64_t> items) {
     const Index count = std::ssize(items);
     const Index probes = std::min(count, std::clamp<Index>(count / 8, 16, 128));
     const Scratch<Index> rows(probes);
     for (Index i = 0, step = count / probes; i < probes; ++i) {
       rows[i] = row_of_item(items[i * step]);
     }
-    Axis widest{0, 0, 0};
+    Axis widest;
+    Axis next;
+    const auto rank = [&](const Axis& axis) {
+      if (axis.spread > next.spread) {
+        next = axis.spread > widest.spread ? std::exchange(widest, axis) : axis;
+      }
+    };
     const Index stride = points.matrix().innerStride();
     for (int feature = 0; feature < features; ++feature) {
       const T* column = points.matrix().col(feature).data();
@@ -172,16 +191,15 @@ class MedianSplits {
         values[i] = column[rows[i] * stride];
       }
       const T center = values[0] + (values - values[0]).mean();
-      const T spread = (values - center).abs().sum();
-      widest = spread > widest.spread ? Axis{feature, center, spread} : widest;
+      rank({feature, center, (values - center).abs().sum()});
     }
     for (Index i = 0; i < count && widest.spread == 0; ++i) {
       for (int feature = 0; feature < features; ++feature) {
-        const T spread = std::abs(points(row_of_item(items[i]), feature) - points(rows[0], feature));
-        widest = spread > widest.spread ? Axis{feature, points(rows[0], feature), spread} : widest;
+        const T center = points(rows[0], feature);
+        rank({feature, center, std::abs(points(row_of_item(items[i]), feature) - center)});
       }
     }
-    return widest;
+    return {widest, next.spread > 0 ? next : widest};
   }
 
   Index rows_;
