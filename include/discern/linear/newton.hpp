@@ -26,6 +26,7 @@ struct NewtonLimits {
   double tolerance;  ///< Ends when two steps in a row promise less than this fraction of the objective.
   Index iterations;  ///< Over all calls of `minimize`.
   double low_enough = -infinity<double>;
+  Index products = 2000;  ///< With the Hessian, for one step.
 };
 
 /// Minimises penalty |weights|^2 / 2 + the weighted sum of the rows' losses, with a free bias, in double.
@@ -84,7 +85,7 @@ class Newton {
         return {iterations_, objective, false};
       }
       if (outputs() > 1 || hessians_.empty()) {
-        direction = conjugate_gradients(descent, std::move(direction));
+        direction = conjugate_gradients(descent, std::move(direction), limits.products);
       }
       const double slope = -dot(descent, direction);
       const auto [step, point] = search_line(direction, {objective, slope}, losses_at);
@@ -206,9 +207,8 @@ class Newton {
   }
 
   /// Solves Hessian x = `residual` roughly. `search` starts as the preconditioned residual.
-  Weights conjugate_gradients(Weights residual, Weights search) {
+  Weights conjugate_gradients(Weights residual, Weights search, Index most_products) {
     constexpr double reduction = 0.01;
-    constexpr Index most_products = 2000;
     Weights solution = Weights::Zero(residual.rows(), residual.cols());
     Weights preconditioned;
     double size = dot(residual, search);

@@ -130,15 +130,15 @@ double training_errors(const LinearScorer<Scalar>& model, const TrainingSet<Scal
   return errors;
 }
 
-/// Hyperplanes that label every row rightly, if there are any. The logistic loss without a penalty then tends to 0, and
-/// otherwise stays above ln 2.
+/// Hyperplanes that label every row rightly, if a bounded search finds them. The logistic loss without a penalty then
+/// tends to 0, and otherwise stays above ln 2.
 template <Real Scalar, class Kind>
 std::optional<LinearScorer<Scalar>> separating_planes(const TrainingSet<Scalar, Kind>& data, const Report& report) {
   const auto X = make_design(data.X, Passes::many);
   RowTargets rows = class_targets(data);
   std::fill_n(rows.weights.begin(), data.rows(), 1.0);
   Newton newton(X, std::move(rows), 0, data.monitor);
-  newton.minimize(LogLoss{1}, {.tolerance = 1e-3, .iterations = 100, .low_enough = 0.1});
+  newton.minimize(LogLoss{1}, {.tolerance = 1e-3, .iterations = 100, .low_enough = 0.5, .products = 20});
   LinearScorer<Scalar> model(newton.weights(), X.center(), report);
   return training_errors(model, data) == 0 ? std::optional(std::move(model)) : std::nullopt;
 }
@@ -174,7 +174,7 @@ TrainingSet<Scalar, Kind> most_confused_pair(const LinearScorer<Scalar>& model, 
 /// errors as the objective, and whether there were none. An epoch takes O(n d classes).
 struct Perceptron {
   /// If it is unset, the epochs end once they stop improving. The epochs that a thin margin needs have no useful bound,
-  /// so Newton's method then looks for a separating hyperplane, which is returned if there is one.
+  /// so Newton's method then looks for a separating hyperplane, which is returned if it finds one.
   std::optional<Index> max_epochs{};
   std::uint64_t seed = 0;  ///< Of the order of the rows.
 
