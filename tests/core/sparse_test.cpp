@@ -64,6 +64,15 @@ TEST_CASE("every sparse layout reaches a trainer as the same rows") {
   CHECK(SparseSamples<double>(by_row).all().values().data() == by_row.valuePtr());
 }
 
+#ifdef SUPPORT_COUNTS_ALLOCATIONS
+TEST_CASE("a copy of uncompressed rows does not grow with the columns") {
+  SparseRowMatrix<double> X(3, 100'000'000);
+  X.reserve(Eigen::VectorXi::Constant(3, 2));
+  X.insert(1, 99'999'999) = 4;
+  CHECK(support::bytes_allocated_by([&] { CHECK(SparseSamples<double>(X).row(1).values[0] == 4); }) < 4096);
+}
+#endif
+
 TEST_CASE("sparse rows of weight 0 are left out") {
   const auto model =
       fit(LargestFeature{}, SparseRowMatrix<double>(table.sparseView()), labels, {.weights = {0, 1, 1, 2}});

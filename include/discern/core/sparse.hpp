@@ -118,7 +118,21 @@ class SparseSamples {
         }
       }
     }
-    own(std::make_shared<SparseRowMatrix<T>>(X.template cast<T>()));
+    if constexpr (Input::IsRowMajor && requires { X.outerIndexPtr(); }) {
+      // Eigen's own assignment would reserve room for two entries in every column, however few are in use.
+      auto copy = std::make_shared<SparseRowMatrix<T>>(X.rows(), X.cols());
+      copy->reserve(X.nonZeros());
+      for (Index row = 0; row < X.rows(); ++row) {
+        copy->startVec(row);
+        for (Eigen::InnerIterator<Input> entry(X, row); entry; ++entry) {
+          copy->insertBackByOuterInnerUnordered(row, entry.index()) = static_cast<T>(entry.value());
+        }
+      }
+      copy->finalize();
+      own(std::move(copy));
+    } else {
+      own(std::make_shared<SparseRowMatrix<T>>(X.template cast<T>()));
+    }
   }
 
   Index rows() const { return all_.rows(); }
