@@ -105,34 +105,36 @@ void note_similar_labels(Table& table) {
   }
 }
 
-/// The reader takes the last column as labels. This makes it a feature, unless it has no number in it.
-void take_labels_as_feature(Table& table, const discern::detail::CsvLayout& layout, const std::string& file) {
-  using discern::detail::parse_cell_number;
-  discern::Dataset<>& data = table.data;
-  const std::string name = excerpt(data.label_name);
-  const auto is_number = [](const std::string& cell) {
-    return parse_cell_number<double>(cell, '.') || parse_cell_number<double>(cell, ',');
-  };
-  if (std::ranges::none_of(data.y, is_number)) {
-    table.notes.push_back(concat("left out ", name, ", which holds text"));
-    return;
+/// The options for a file that needs no labels. A last column with text and no number at the top is left out.
+discern::CsvOptions options_without_label(discern::detail::TextReader& text, const TableSource& source, Table& table) {
+  using namespace discern::detail;
+  discern::CsvOptions options = source.csv;
+  options.label = discern::no_label;
+  const std::string_view top = top_of(text);
+  const CsvLayout layout = find_csv_layout(top, options, text.name());
+  if (layout.roles.back() != CsvLayout::Role::feature) return options;
+
+  const std::size_t last = layout.roles.size() - 1;
+  bool has_text = false;
+  for (const CsvRecord& row : sample_records(top.substr(layout.data_start), layout.separator)) {
+    if (last >= row.cells.size() || row.cells[last].is_missing()) continue;
+    if (holds_number(row.cells[last])) return options;
+    has_text = true;
   }
-  data.X.conservativeResize(Eigen::NoChange, data.X.cols() + 1);
-  data.feature_names.push_back(data.label_name);
-  auto column = data.X.col(data.X.cols() - 1);
-  for (Index row = 0; row < data.X.rows(); ++row) {
-    const auto value = parse_cell_number<double>(data.y[row], layout.decimal);
-    const char other = discern::detail::other_decimal_mark(layout.decimal);
-    require(layout.decimal_given || data.y[row].find(other) == std::string::npos ||
-                !parse_cell_number<double>(data.y[row], other),
-            file, ": in ", excerpt(data.y[row]), " of ", name, ", '", other, "' could mark decimals. Pass --decimal");
-    require(value.has_value(), file, ": ", name, " holds numbers, but ", excerpt(data.y[row]), " in sample ", row + 1,
-            " is not a finite one. Correct it, or leave the column out with --ignore");
-    column(row) = *value;
+  if (has_text) {
+    options.ignore.emplace_back(Index{-1});
+    table.notes.push_back(concat("left out ", excerpt(layout.name_of(last)), ", which holds text"));
   }
-  const Index values = std::ssize(std::set(data.y.begin(), data.y.end()));
-  if (values <= 10 && 10 * values <= data.X.rows()) {
-    table.notes.push_back(concat(name, " has few different values. If they are classes, leave it out with --label"));
+  return options;
+}
+
+/// Points out a last column of numbers that may well be classes.
+void note_possible_classes(Table& table) {
+  const auto last = table.data.X.col(table.data.X.cols() - 1);
+  const Index values = std::ssize(std::set<double>(last.begin(), last.end()));
+  if (table.data.X.cols() > 1 && values <= 10 && 10 * values <= last.size()) {
+    table.notes.push_back(concat(excerpt(table.data.feature_names.back()),
+                                 " has few different values. If they are classes, leave it out with --label"));
   }
 }
 
@@ -217,20 +219,10 @@ Table read_samples(const TableSource& source) {
   discern::detail::TextReader text(source.file);
   if (is_libsvm(text)) {
     table.data = read_libsvm_table(std::move(text), source);
-    if (!source.keep_ids) leave_out_row_numbers(table, source.file);
-    return table;
-  }
-  discern::detail::CsvReader<double> reader(std::move(text), source.csv);
-  table.data = discern::detail::read_all(reader);
-  const discern::detail::CsvLayout& layout = reader.layout();
-  require(!table.data.y.empty(), source.file, " has a header, but no rows");
-  require(!layout.header_guessed_absent || !discern::detail::first_row_may_be_header(table.data), source.file,
-          ": the first row could be a sample, or a header of numbers. Pass --header or --no-header");
-  const auto is_label = [&](const discern::CsvColumn& column) {
-    return layout.roles[find_column(column, layout, source.file)] == discern::detail::CsvLayout::Role::label;
-  };
-  if (!source.label_given && std::ranges::none_of(source.csv.ignore, is_label)) {
-    take_labels_as_feature(table, layout, source.file);
+  } else {
+    const discern::CsvOptions options = source.label_given ? source.csv : options_without_label(text, source, table);
+    table.data = discern::detail::read_csv_text<double>(std::move(text), options);
+    if (!options.label && options.ignore == source.csv.ignore) note_possible_classes(table);
   }
   if (!source.keep_ids) leave_out_row_numbers(table, source.file);
   return table;

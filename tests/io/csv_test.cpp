@@ -83,6 +83,46 @@ TEST_CASE("CSV columns are chosen by name or position") {
   CHECK_THROWS_WITH(read(text, {.label = "c", .header = false}), mentions("by position"));
 }
 
+TEST_CASE("with no_label, every CSV column is a feature") {
+  const RowMatrix<double> X{{1, 5}, {2, 25}};
+  for (const std::string_view text :
+       {"x,y\n1,5\n2,25\n", "1;5\n2;25\n", "1 5\n2 25\n", "1.0,5.0\n2,25\n", "1, 5\n2, 25\n"}) {
+    CAPTURE(text);
+    CHECK(holds(read(text, {.label = no_label}), X, {}));
+  }
+  const auto data = read("who,x,y\nAda,1,5\nBo,2,25\n", {.label = no_label, .ignore = {"who"}});
+  CHECK(holds(data, X, {}));
+  CHECK(data.feature_names == Strings{"x", "y"});
+  CHECK(data.label_name.empty());
+  CHECK_THROWS_WITH(read("x,c\n1,a\n", {.label = no_label}), mentions("line 2, column 2 ('c')"));
+  CHECK_THROWS_WITH(read("x\n", {.label = no_label}), mentions("no rows"));
+}
+
+TEST_CASE("with no_label, a CSV file may have one column") {
+  for (const std::string_view text : {"1.5\n-2\n", "x\r\n1.5\r\n\r\n-2", "x,\n1.5,\n-2,\n", "x\n\"1,5\"\n-2\n",
+                                      "Length, cm\n1.5\n-2\n", "Sensor 1\n1.5\n-2\n", "sep=;\nx\n1,5\n-2\n"}) {
+    CAPTURE(text);
+    CHECK(holds(read(text, {.label = no_label}), RowMatrix<double>{{1.5}, {-2.0}}, {}));
+  }
+  CHECK_THROWS_WITH(read("x,y\n1\n2\n", {.label = no_label}), mentions("line 2,"));
+}
+
+TEST_CASE("a lone CSV column with marks in its numbers is not taken for two") {
+  const RowMatrix<double> one{{1.5}, {2.25}};
+  for (const std::string top : {"", "x\n", "Length, cm\n"}) {
+    const std::string text = top + "1,5\n2,25\n";
+    CAPTURE(text);
+    CHECK_THROWS_WITH(read(text, {.label = no_label}),
+                      mentions("'1,5' could be one number") && mentions("`separator`"));
+    CHECK(holds(read(text, {.label = no_label, .separator = ';'}), one, {}));
+    CHECK(holds(read(text, {.label = no_label, .decimal = ','}), one, {}));
+    CHECK(holds(read(text, {.label = no_label, .separator = ','}), RowMatrix<double>{{1, 5}, {2, 25}}, {}));
+  }
+  for (const std::string_view text : {"x\n3\n1,5\n", "1,234.5\n2,000.0\n", "1 234\n5 678\n"}) {
+    CHECK_THROWS_WITH(read(text, {.label = no_label}), mentions("could be one number"));
+  }
+}
+
 TEST_CASE("text in a CSV feature never becomes a number") {
   CHECK_THROWS_WITH(read("x,y\n1,2\n", {.header = false}), mentions("line 1, column 1: 'x' is not"));
   CHECK_THROWS_WITH(read("1,2o,a\n3,4,b\n"), mentions("line 1, column 2") && mentions("`header`"));
@@ -142,6 +182,8 @@ TEST_CASE("a CSV header of numbers is not taken for a sample") {
     CHECK(read(header + rows, {.header = true}).X.rows() == 12);
     CHECK(read(header + rows, {.header = false}).X.rows() == 13);
   }
+  CHECK_THROWS_WITH(read("0,1,2,3\n" + rows, {.label = no_label}), mentions("`header`"));
+  CHECK(read(rows, {.label = no_label}).X.rows() == 12);
 }
 
 TEST_CASE("random CSV tables read back exactly, and errors keep their line, at any block size") {

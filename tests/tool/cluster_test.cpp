@@ -71,10 +71,21 @@ TEST_CASE("cluster leaves out text, row numbers and what the user names") {
   CHECK(clusters_of(six, {"--label", "x", "--keep-ids"}).at("features") == json{"y"});
 }
 
+TEST_CASE("cluster leaves out a last column of text with gaps, and points out one of numbered classes") {
+  CHECK(clusters_of("0.5,1.5,a\n2.5,3.5,\n", {"--k", "1"}).at("features") == json{"column 1", "column 2"});
+  CHECK_THAT(cluster(contents_of(DISCERN_EXAMPLE_DATA "/wine.csv"), {"--k", "1"}).err, mentions("'cultivar' has few"));
+}
+
+TEST_CASE("cluster takes one column, and does not split its decimal commas") {
+  CHECK(clusters_of("x\n0.5\n2.5\n", {"--k", "1"}).at("clusters").at(0).at("mean") == json{1.5});
+  CHECK_THAT(cluster("x\n0,5\n2,5\n").err, mentions("could be one number"));
+  CHECK(clusters_of("x\n0,5\n2,5\n", {"--k", "1", "--decimal", ","}).at("clusters").at(0).at("mean") == json{1.5});
+}
+
 TEST_CASE("cluster names what is wrong") {
   CHECK_THAT(cluster(six, {"--k", "7"}).err, mentions("6 distinct rows"));
   CHECK_THAT(cluster(six + "6,7x\n").err, mentions("'7x'"));
-  CHECK_THAT(cluster("x;y\n1;1.234\n1;2.345\n").err, mentions("--decimal"));
+  CHECK_THAT(cluster("x;y\n1;1.234\n1;2.345\n").err, mentions("`decimal`"));
   CHECK(cluster(six, {"--k", "0"}).status == 2);
   CHECK(cluster(six, {"--method", "other"}).status == 2);
 }

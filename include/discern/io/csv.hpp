@@ -21,8 +21,7 @@ namespace detail {
 
 template <Real Scalar>
 Dataset<Scalar> read_all(CsvReader<Scalar>& reader) {
-  Dataset<Scalar> data{.feature_names = reader.names_of(CsvLayout::Role::feature),
-                       .label_name = reader.names_of(CsvLayout::Role::label).front()};
+  Dataset<Scalar> data{.feature_names = reader.names_of(CsvLayout::Role::feature)};
   const Index features = std::ssize(data.feature_names);
   std::vector<std::pair<Index, std::string>> labels;  // each piece's first row, and its packed labels
   Index rows = 0;
@@ -40,6 +39,9 @@ Dataset<Scalar> read_all(CsvReader<Scalar>& reader) {
   }
   data.X.conservativeResize(rows, features);
 
+  const std::vector<std::string> label_names = reader.names_of(CsvLayout::Role::label);
+  if (label_names.empty()) return data;
+  data.label_name = label_names.front();
   data.y.resize(rows);
   parallel_for(std::ssize(labels), [&](Index i) {
     Index row = labels[i].first;
@@ -62,6 +64,7 @@ bool first_row_may_be_header(const Dataset<Scalar>& data) {
     counts_columns = counts_columns && data.X(0, column) == static_cast<Scalar>(column);
   }
   if (counts_columns) return true;
+  if (data.y.empty()) return false;
   if (std::find(data.y.begin() + 1, data.y.end(), data.y.front()) != data.y.end()) return false;
   return 2 * std::unordered_set<std::string_view>(data.y.begin(), data.y.end()).size() <= data.y.size();
 }
@@ -72,7 +75,7 @@ Dataset<Scalar> read_csv_text(TextReader text, const CsvOptions& options) {
   CsvReader<Scalar> reader(std::move(text), options);
   Dataset<Scalar> data = read_all(reader);
   const CsvLayout& layout = reader.layout();
-  require(!data.y.empty(), name, " has a header at line ", layout.first_line, ", but no rows");
+  require(data.X.rows() > 0, name, " has a header at line ", layout.first_line, ", but no rows");
   if (layout.header_guessed_absent && first_row_may_be_header(data)) {
     fail(name, ", line ", layout.first_line,
          ": this could be a sample, or a header whose names are numbers. Set the `header` option");
@@ -82,7 +85,8 @@ Dataset<Scalar> read_csv_text(TextReader text, const CsvOptions& options) {
 
 }  // namespace detail
 
-/// Reads a table of numbers with one column of labels, from a file or a pipe. docs/csv.md lists the accepted forms.
+/// Reads a table of numbers, with one column of labels or `no_label`, from a file or a pipe. docs/csv.md lists the
+/// accepted forms.
 ///
 /// A missing cell, a text feature or an ambiguous number is an Error that names the file, the line and the column.
 template <Real Scalar = double>

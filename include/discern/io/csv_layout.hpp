@@ -21,13 +21,16 @@ namespace discern {
 /// A column, by its name or by its position. The first position is 0, and -1 is the last.
 using CsvColumn = std::variant<Index, std::string>;
 
-/// An option that is left unset is worked out from the top of the file.
+/// The `label` of a file that has none, such as one of queries or of rows to cluster.
+inline constexpr std::nullopt_t no_label = std::nullopt;
+
+/// A header, separator or decimal mark that is left unset is worked out from the top of the file.
 struct CsvOptions {
-  CsvColumn label = Index{-1};
-  std::vector<CsvColumn> ignore{};  ///< Columns to leave out, such as row names or notes.
-  std::optional<bool> header{};     ///< Whether a row of column names stands above the data.
-  std::optional<char> separator{};  ///< A space stands for any run of spaces and tabs.
-  std::optional<char> decimal{};    ///< '.' or ','. The other one may then group thousands.
+  std::optional<CsvColumn> label = Index{-1};  ///< The column of labels, or `no_label`.
+  std::vector<CsvColumn> ignore{};             ///< Columns to leave out, such as row names or notes.
+  std::optional<bool> header{};                ///< Whether a row of column names stands above the data.
+  std::optional<char> separator{};             ///< A space stands for any run of spaces and tabs.
+  std::optional<char> decimal{};               ///< '.' or ','. The other one may then group thousands.
 };
 
 namespace detail {
@@ -44,6 +47,11 @@ struct CsvLayout {
   std::vector<std::string> names;  ///< Of all columns; empty strings where the file gives none.
   std::size_t first_line = 1;      ///< The line of the header, or else of the first row.
   std::size_t data_start = 0;      ///< The bytes above the first row.
+
+  /// A column without a name is called by its place in the file, as "column 1".
+  [[nodiscard]] std::string name_of(std::size_t column) const {
+    return names[column].empty() ? concat("column ", column + 1) : names[column];
+  }
 };
 
 /// One of a file's first records, without its trailing empty cells.
@@ -101,6 +109,34 @@ inline char guess_separator(std::string_view lines) {
     }
   }
   return best;
+}
+
+/// Without a label, a file may have one column, and what looks like a separator may be part of a number or a name.
+inline char guess_separator_without_label(std::string_view lines, std::optional<char> decimal, std::string_view file) {
+  const char separator = guess_separator(lines);
+  bool has_numbers = false;
+  bool splits_phrase = false;
+  std::string_view split_number;
+  for (const CsvRecord& record : sample_records(lines, separator)) {
+    const std::string_view line = trim(lines.substr(record.start, record.end - 1 - record.start));
+    const bool starts_with_number = holds_number(record.cells.front());
+    if (record.cells.size() == 1) {
+      has_numbers = has_numbers || starts_with_number;
+    } else if (decimal ? parse_cell_number<double>(line, *decimal).has_value() : is_cell_number(line)) {
+      has_numbers = true;
+      if (split_number.empty()) split_number = line;
+    } else {
+      // A phrase above the numbers, such as "Length, cm", does not show that there are several columns.
+      const bool spaced = separator == ' ' || (separator == ',' && line.find(", ") != std::string_view::npos);
+      if (has_numbers || starts_with_number || !spaced) return separator;
+      splits_phrase = true;
+    }
+  }
+  require(split_number.empty() || decimal == separator, file, ": ", excerpt(split_number),
+          " could be one number or several. Set the `separator` option: '", separator,
+          "' for several columns, or ';' for one");
+  const bool one_column = !split_number.empty() || (has_numbers && splits_phrase);
+  return one_column ? '\t' : separator;
 }
 
 /// Removes Excel's first line "sep=;" from the text, and returns the separator that it names.
@@ -180,14 +216,14 @@ inline bool describe_columns(CsvLayout& layout, std::span<const CsvRecord> table
   using enum CsvLayout::Role;
   const std::vector<CsvCell>& first = table.front().cells;
   const auto is_name = [](const CsvColumn& column) { return std::holds_alternative<std::string>(column); };
-  const bool uses_names = is_name(options.label) || std::ranges::any_of(options.ignore, is_name);
+  const bool uses_names = (options.label && is_name(*options.label)) || std::ranges::any_of(options.ignore, is_name);
   require(!uses_names || options.header != false, file, ": without a header, give columns by position, not by name");
 
   layout.names.resize(first.size());
   layout.roles.assign(first.size(), feature);
   for (std::size_t column = 0; column < first.size(); ++column) first[column].append_to(layout.names[column]);
   for (const CsvColumn& column : options.ignore) layout.roles[find_column(column, layout, file)] = ignored;
-  layout.roles[find_column(options.label, layout, file)] = label;
+  if (options.label) layout.roles[find_column(*options.label, layout, file)] = label;
 
   const bool header = options.header.value_or(uses_names || looks_like_header(table.front(), layout.roles));
   for (std::size_t column = 0; column < first.size(); ++column) {
@@ -211,7 +247,12 @@ inline CsvLayout find_csv_layout(std::string_view lines, const CsvOptions& optio
   std::string_view body = lines;
   const std::optional<char> declared = take_separator_line(body);
   CsvLayout layout;
-  layout.separator = options.separator ? *options.separator : declared ? *declared : guess_separator(body);
+  if (const std::optional<char> given = options.separator ? options.separator : declared) {
+    layout.separator = *given;
+  } else {
+    layout.separator =
+        options.label ? guess_separator(body) : guess_separator_without_label(body, options.decimal, file);
+  }
   require(std::string_view(",;\t |:~^").find(layout.separator) != std::string_view::npos, file,
           ": the separator must be a tab, a space or one of , ; | : ~ ^");
   require(!options.decimal || options.decimal == '.' || options.decimal == ',', file,
@@ -222,7 +263,7 @@ inline CsvLayout find_csv_layout(std::string_view lines, const CsvOptions& optio
   const auto table = std::span(records).subspan(count_titles(records));
   const std::size_t body_start = lines.size() - body.size();
   layout.first_line += std::ranges::count(lines.substr(0, body_start + table.front().start), '\n');
-  require(table.front().cells.size() >= 2, file, ", line ", layout.first_line,
+  require(!options.label || table.front().cells.size() >= 2, file, ", line ", layout.first_line,
           ": there is only one column, but a row needs a feature and a label. Check the `separator` option");
 
   const bool header = describe_columns(layout, table, options, file);

@@ -28,6 +28,18 @@ struct CsvRows {
   std::size_t lines = 0;       ///< Of the file, blank ones too.
 };
 
+/// Reads far enough into a file to find its layout, and uses nothing up.
+inline std::string_view top_of(TextReader& text) {
+  const auto has_lines = [&](int count) {
+    std::string_view rest = text.lines();
+    while (count > 0 && !rest.empty()) count -= take_line(rest).empty() ? 0 : 1;
+    return count == 0;
+  };
+  constexpr int enough_lines = 10;
+  while (!text.at_end() && !has_lines(enough_lines)) text.advance(0);
+  return text.lines();
+}
+
 /// Reads a file or a pipe once, in memory that does not grow with its length.
 template <Real Scalar>
 class CsvReader {
@@ -38,21 +50,18 @@ class CsvReader {
 
   CsvReader(TextReader text, const CsvOptions& options, std::size_t block_size = TextReader::default_block_size)
       : text_(std::move(text)), piece_size_(block_size / pieces_in_block) {
-    constexpr int enough_lines = 10;
-    while (!text_.at_end() && !has_lines(enough_lines)) text_.advance(0);
-    layout_ = find_csv_layout(text_.lines(), options, text_.name());
+    layout_ = find_csv_layout(top_of(text_), options, text_.name());
     used_ = layout_.data_start;
     line_ += std::ranges::count(text_.lines().substr(0, used_), '\n');
   }
 
   [[nodiscard]] const CsvLayout& layout() const { return layout_; }
 
-  /// The names of the columns with a role. One without a name is called by its place in the file, as "column 1".
+  /// The names of the columns with a role.
   [[nodiscard]] std::vector<std::string> names_of(CsvLayout::Role role) const {
     std::vector<std::string> names;
     for (std::size_t column = 0; column < layout_.roles.size(); ++column) {
-      if (layout_.roles[column] != role) continue;
-      names.push_back(layout_.names[column].empty() ? concat("column ", column + 1) : layout_.names[column]);
+      if (layout_.roles[column] == role) names.push_back(layout_.name_of(column));
     }
     return names;
   }
@@ -76,12 +85,6 @@ class CsvReader {
 
  private:
   static constexpr std::size_t pieces_in_block = 32;
-
-  [[nodiscard]] bool has_lines(int count) const {
-    std::string_view rest = text_.lines();
-    while (count > 0 && !rest.empty()) count -= take_line(rest).empty() ? 0 : 1;
-    return count == 0;
-  }
 
   /// Cuts the text between records. A record whose quotes are still open waits for the next block, if there is one.
   [[nodiscard]] std::vector<std::string_view> split(std::string_view lines) const {
