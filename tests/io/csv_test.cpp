@@ -99,12 +99,22 @@ TEST_CASE("with no_label, every CSV column is a feature") {
 }
 
 TEST_CASE("with no_label, a CSV file may have one column") {
-  for (const std::string_view text : {"1.5\n-2\n", "x\r\n1.5\r\n\r\n-2", "x,\n1.5,\n-2,\n", "x\n\"1,5\"\n-2\n",
+  for (const std::string_view text : {"1.5\n-2\n", "\r\nx\r\n1.5\r\n-2\r\n\r\n", "x,\n1.5,\n-2,\n", "x\n\"1,5\"\n-2\n",
                                       "Length, cm\n1.5\n-2\n", "Sensor 1\n1.5\n-2\n", "sep=;\nx\n1,5\n-2\n"}) {
     CAPTURE(text);
     CHECK(holds(read(text, {.label = no_label}), RowMatrix<double>{{1.5}, {-2.0}}, {}));
   }
   CHECK_THROWS_WITH(read("x,y\n1\n2\n", {.label = no_label}), mentions("line 2,"));
+}
+
+TEST_CASE("a gap in a lone CSV column is a missing value, at any block size") {
+  for (const std::string gap : {"\n", "\"\"\n", "\n\n\n"}) {
+    const TemporaryFile file("x\n1\n2\n" + gap + "3\n");
+    for (const std::size_t block_size : {1, 1000}) {
+      detail::CsvReader<double> reader(file.path(), {.label = no_label}, block_size);
+      CHECK_THROWS_WITH(detail::read_all(reader), mentions("line 4: the value is missing"));
+    }
+  }
 }
 
 TEST_CASE("a lone CSV column with marks in its numbers is not taken for two") {

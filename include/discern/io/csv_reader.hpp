@@ -77,6 +77,7 @@ class CsvReader {
     pieces_.resize(std::max(pieces_.size(), texts.size()));
     parallel_for(std::ssize(texts), [&](Index i) { pieces_[i] = parse(texts[i], std::move(pieces_[i])); });
     for (std::size_t i = 0; i < texts.size(); ++i) {
+      if (layout_.roles.size() == 1) refuse_gaps(texts[i], pieces_[i]);
       used_ += texts[i].size();
       line_ += pieces_[i].lines;
     }
@@ -115,6 +116,23 @@ class CsvReader {
     }
     rows.lines = cursor.lines_passed();
     return rows;
+  }
+
+  /// In a file of one column, a blank line above a row is how a spreadsheet saves a missing value.
+  void refuse_gaps(std::string_view text, const CsvRows<Scalar>& rows) {
+    if (!blank_line_ && std::cmp_equal(rows.lines, rows.count)) return;
+    for (CsvCursor cursor(text, layout_.separator); !cursor.at_end();) {
+      const std::size_t line = line_ + cursor.lines_passed();
+      if (cursor.skip_blank_record()) {
+        blank_line_ = blank_line_.value_or(line);
+        continue;
+      }
+      require(!blank_line_, text_.name(), ", line ", blank_line_.value_or(line),
+              ": the value is missing. Fill it in, or remove the line");
+      do {
+        cursor.next();
+      } while (!cursor.record_ended());
+    }
   }
 
   void parse_row(CsvCursor& cursor, CsvRows<Scalar>& rows) const {
@@ -200,8 +218,9 @@ class CsvReader {
   TextReader text_;
   std::size_t piece_size_;
   CsvLayout layout_;
-  std::size_t used_ = 0;  ///< The bytes of text_ that are done with.
-  std::size_t line_ = 1;  ///< The number of the line that follows them.
+  std::size_t used_ = 0;                   ///< The bytes of text_ that are done with.
+  std::size_t line_ = 1;                   ///< The number of the line that follows them.
+  std::optional<std::size_t> blank_line_;  ///< The first in a file of one column.
   std::vector<CsvRows<Scalar>> pieces_;
 };
 
