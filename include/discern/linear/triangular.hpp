@@ -96,7 +96,7 @@ struct TriangularSystem {
     // An equation with one unknown is solved at once. The others are tied together.
     std::vector<Index> tied;
     for (Index i = 0; i < rank(); ++i) {
-      if (ridge > 0 || !coefficients.row(i).isZero(0)) {
+      if (ridge > 0 || (dependent() > 0 && !coefficients.row(i).isZero(0))) {
         tied.push_back(i);
       } else {
         w.row(order[i]) = basic.row(i) / scales(order[i]);
