@@ -33,6 +33,8 @@ TEST_CASE("there may be as many folds as rows, and no more") {
   CHECK((result.scores == std::vector<double>(4, 1.0) && result.predictions == y && result.deviation == 0));
   CHECK_THROWS_WITH(cross_validate(NearestNeighbor{}, X, y, {.folds = 5}), mentions("folds = 5") && mentions("4 rows"));
   CHECK_THROWS_WITH(cross_validate(NearestNeighbor{}, X, y, {.folds = 1}), mentions("folds = 1"));
+  CHECK_THROWS_WITH(cross_validate(NearestNeighbor{}, X, y, {.folds = 2, .weights = {1, 0, 0, 0}}),
+                    mentions("none is left"));
 }
 
 TEST_CASE("cross-validation equals fitting each fold by hand, with a class that a fold lacks") {
@@ -83,6 +85,7 @@ TEST_CASE("a confusion table has the truth in its rows") {
         "ox                  1   1     0\n"
         "émeu                0   1     0\n");
   CHECK(accuracy(Eigen::Vector4i{1, 2, 3, 4}, Ints{1, 2, 3, 0}) == 0.75);
+  CHECK_THROWS_WITH(accuracy(std::vector{1.0}, std::vector{std::nan("")}), mentions("NaN"));
   CHECK_THROWS_WITH(accuracy(Ints{1}, Ints{1, 2}), mentions("1 true labels") && mentions("2 predictions"));
 }
 

@@ -25,7 +25,9 @@ TEMPLATE_TEST_CASE("standardising is safe on constant and on tiny columns", "", 
   };
   CHECK(standardized(column({0.1, 0.1, 0.1})).isZero(0));
   CHECK(standardized(column({1e-20, 3e-20})).isApprox(column({-1, 1}), 1e-6));
-  CHECK(standardized(column({16777214, 16777215})).isApprox(column({-1, 1}), 1e-6));
+  CHECK(standardized(column({1000000, 1000001.0625})).isApprox(column({-1, 1}), 1e-6));
+  CHECK(standardized(column({0.3, 0.1 + 0.2, 0.3})).isZero(0));
+  CHECK_THROWS_WITH(fit(Standardize{}, column({1e-170, 3e-170})), mentions("column 0 underflows"));
 }
 
 TEST_CASE("standardising follows the weights, and ignores a feature that never varied") {

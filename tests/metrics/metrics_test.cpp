@@ -79,6 +79,7 @@ TEST_CASE("bad metrics and vectors are named") {
   CHECK_THROWS_WITH(Mahalanobis(MatrixXd{{1, 2}, {2, 1}}), mentions("positive definite"));
   CHECK_THROWS_WITH(Mahalanobis(MatrixXd{{1, 1}, {1, 1}}), mentions("positive definite"));
   CHECK_THROWS_WITH(Mahalanobis(MatrixXd{{1, 0.5}, {0, 1}}), mentions("symmetric"));
+  CHECK_THROWS_WITH(Mahalanobis(MatrixXd{{1e8, 0, 0}, {0, 1, 0.9}, {0, 0, 1}}), mentions("row 2, column 1"));
 }
 
 }  // namespace metrics_test

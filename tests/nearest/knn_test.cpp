@@ -71,6 +71,13 @@ TEST_CASE("a model with a capturing metric can be assigned") {
   CHECK(model.predict(MatrixXd{{0, 0}}) == Ints{1});
 }
 
+TEST_CASE("a metric may work on floats alone") {
+  const Eigen::RowVector2f scales{1, 0};
+  const auto metric = [scales](const auto& a, const auto& b) { return (a - b).cwiseProduct(scales).norm(); };
+  const auto model = fit(NearestNeighbor{.metric = metric}, Eigen::MatrixXf{{0, 9}, {9, 0}}, Ints{0, 1});
+  CHECK(model.predict(MatrixXd{{1, 0}}) == Ints{0});
+}
+
 TEST_CASE("choose_k equals refitting without each row") {
   auto [X, y] = support::blobs(60, 2, 3, 1);
   X = X.array().round();  // Many rows are then equal.

@@ -13,6 +13,7 @@ TEST_CASE("the nearest mean conforms") {
   support::check_conformance(NearestMean{});
   support::check_conformance<float>(NearestMean{.metric = Manhattan{}});
   support::check_conformance(NearestMean{.metric = Mahalanobis{}});
+  support::check_conformance<float>(NearestMean{.metric = Mahalanobis{}});
   support::check_conformance(NearestMean{.metric = KullbackLeibler{}},
                              {.positive_data = true, .repeated_row_tolerance = 1e-6});
 }

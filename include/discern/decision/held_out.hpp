@@ -83,7 +83,7 @@ struct WeightedValue {
 /// The least of the values that at most `share` of the total weight exceeds.
 template <Real Scalar>
 Scalar least_exceeded_by(double share, std::vector<WeightedValue<Scalar>> values) {
-  std::ranges::stable_sort(values, std::greater{}, &WeightedValue<Scalar>::value);
+  std::ranges::sort(values, std::greater{}, [](const auto& each) { return std::pair(each.value, each.weight); });
   double total = 0;
   for (const auto& each : values) {
     total += each.weight;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <discern/core/error.hpp>
 #include <discern/core/labels.hpp>
 #include <ostream>
@@ -21,6 +22,9 @@ auto join_labels(const Truth& truth, const Predicted& predicted) {
   joined.reserve(2 * std::size(truth));
   for_each_element(truth, [&](const auto& label) { joined.emplace_back(label); });
   for_each_element(predicted, [&](const auto& label) { joined.emplace_back(label); });
+  if constexpr (std::is_floating_point_v<typename decltype(joined)::value_type>) {
+    require(std::ranges::none_of(joined, [](auto label) { return std::isnan(label); }), "a label is NaN");
+  }
   return joined;
 }
 

@@ -47,6 +47,8 @@ CrossValidation<int> run_folds(const TrainingSet<Scalar, Kind>& data, const Cros
     const Partition rows = hold_out(fold_of, fold);
     auto train = data.subset(rows.train);
     const std::vector<int> present = drop_weightless_rows(train);
+    require(train.rows() > 0, "cross_validate: all rows of positive weight fall in fold ", fold,
+            ", so none is left to fit");
     const Kind test = data.X.subset(rows.test);
 
     auto start = std::chrono::steady_clock::now();

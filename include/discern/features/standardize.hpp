@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <discern/core/fit.hpp>
 #include <discern/features/transform.hpp>
 #include <discern/simd/moments.hpp>
@@ -41,12 +42,18 @@ class Scaling {
 
 /// Gives each feature mean 0 and variance 1 on the training rows.
 ///
-/// A feature that is constant there becomes 0 for every sample: the training rows say nothing about it.
+/// A feature that is constant there, but for its last bit, becomes 0 for every sample: the training rows say nothing
+/// about it.
 struct Standardize {
   template <Real Scalar>
   TransformModel<Scaling<Scalar>> learn(const TrainingSet<Scalar>& data) const {
     const Moments moments = overall_moments(data, Spread::diagonal);
-    return {{moments.means, moments.variances.cwiseSqrt()}, data.features()};
+    Eigen::RowVectorXd deviations = moments.variances.cwiseSqrt();
+    for (Index j = 0; j < deviations.size(); ++j) {
+      const bool only_rounding = deviations(j) <= detail::epsilon<Scalar> * std::abs(moments.means(0, j));
+      deviations(j) = only_rounding ? 0 : deviations(j);
+    }
+    return {{moments.means, deviations}, data.features()};
   }
 };
 

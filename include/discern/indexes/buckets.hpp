@@ -14,6 +14,8 @@ namespace discern {
 struct Buckets {
   double width = 0;  ///< A cube's edge, or 0 for about 16 rows in each. It changes the speed, never the answer.
 
+  static constexpr bool needs_box_bound = true;
+
   template <Real T, BoxBoundedMetric M>
   detail::Screened<T, M, detail::Grid> build(const Samples<T>& points, const M& metric) const {
     detail::require(std::isfinite(width) && width >= 0, "Buckets: width = ", width,

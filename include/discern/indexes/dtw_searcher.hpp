@@ -49,7 +49,7 @@ class DtwSearcher {
   DtwSearcher(Sequences<T> references, const Dtw& metric)
       : references_(std::move(references)), band_(metric.checked_band()), by_length_(references_.rows()) {
     std::iota(by_length_.begin(), by_length_.end(), 0);
-    std::ranges::stable_sort(by_length_, {}, [&](Index row) { return references_.row(row).rows(); });
+    std::ranges::sort(by_length_, {}, [&](Index row) { return std::pair(references_.row(row).rows(), row); });
   }
 
   void search(const Block& queries, std::span<Shortlist<T>> lists) const {

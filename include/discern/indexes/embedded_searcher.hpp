@@ -128,4 +128,8 @@ using Screened = typename ScreenedSearcher<T, M, Screen>::Type;
 template <class M>
 concept BoxBoundedMetric = NormMetric<M> || EuclideanLikeMetric<M>;
 
+/// What can be said of an index and a metric before the data's scalar is known. `IndexFor` checks the rest.
+template <class I, class M>
+concept IndexPolicyFor = BoxBoundedMetric<M> || !requires { requires I::needs_box_bound; };
+
 }  // namespace discern

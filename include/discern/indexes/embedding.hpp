@@ -80,7 +80,7 @@ class Embedding {
     if constexpr (std::same_as<M, Mahalanobis>) {
       const ScratchRows<double> centered(rows.rows(), rows.cols());
       const ScratchRows<double> white(rows.rows(), round_up(rows.cols(), panel_width));
-      centered.output() = rows.template cast<double>().rowwise() - center_.template cast<double>();
+      Mahalanobis::subtract(rows, Row<T>(center_.data(), center_.size()), centered.output());
       metric_.whiten(centered.input(), white.output());
       require(!white.input().hasNaN(), "Mahalanobis: a row is too many deviations from the others to measure");
       for (Index row = 0; row < rows.rows(); ++row) {

@@ -77,7 +77,7 @@ class Grid {
       const std::size_t tail = sample.size() / 20;  // Outliers do not set the scale.
       axes_.push_back({feature, sample[sample.size() / 2], sample[sample.size() - 1 - tail] - sample[tail]});
     }
-    std::ranges::stable_sort(axes_, std::greater{}, &Axis::span);
+    std::ranges::sort(axes_, {}, [](const Axis& axis) { return std::pair(-axis.span, axis.feature); });
     axes_.resize(std::min(most_axes, points.cols()));
     for (;; axes_.pop_back()) {
       double log_volume = std::log(0.5 * strip_points / static_cast<double>(points.rows()));

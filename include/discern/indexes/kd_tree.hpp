@@ -13,6 +13,8 @@ namespace discern {
 struct KdTree {
   Index leaf_size = 32;  ///< The most rows in a leaf. It changes the speed, never the answer.
 
+  static constexpr bool needs_box_bound = true;
+
   template <Real T, BoxBoundedMetric M>
   detail::Screened<T, M, detail::Tree> build(const Samples<T>& points, const M& metric) const {
     detail::require(leaf_size >= 1, "KdTree: leaf_size = ", leaf_size, ", but it must be at least 1");

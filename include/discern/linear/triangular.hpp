@@ -137,7 +137,7 @@ struct TriangularSystem {
     const Vector<T> sizes = equations.cwiseAbs().rowwise().maxCoeff();
     std::vector<Index> rows(equations.rows());
     std::iota(rows.begin(), rows.end(), Index{0});
-    std::ranges::stable_sort(rows, [&](Index a, Index b) { return sizes(a) > sizes(b); });
+    std::ranges::sort(rows, {}, [&](Index row) { return std::pair(-sizes(row), row); });
     std::erase_if(rows, [&](Index row) { return sizes(row) == 0; });
     Matrix<T> large_first(rows.size(), equations.cols());
     for (Index i = 0; i < large_first.rows(); ++i) {

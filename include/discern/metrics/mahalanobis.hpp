@@ -26,8 +26,14 @@ class Mahalanobis {
     const Eigen::MatrixXd C = covariance.template cast<double>();
     detail::require(C.rows() == C.cols() && C.rows() > 0, "Mahalanobis: the covariance is ", C.rows(), " x ", C.cols(),
                     ", but must be square");
-    detail::require(C.allFinite() && C.isApprox(C.transpose(), 1e-6),
-                    "Mahalanobis: the covariance must be symmetric and finite");
+    for (Index i = 0; i < C.rows(); ++i) {
+      for (Index j = 0; j <= i; ++j) {
+        const double scale = std::sqrt(std::abs(C(i, i))) * std::sqrt(std::abs(C(j, j)));
+        detail::require(std::abs(C(i, j) - C(j, i)) <= 1e-5 * scale,
+                        "Mahalanobis: the covariance must be symmetric and finite, but is not at row ", i, ", column ",
+                        j);
+      }
+    }
     RowMatrix<double> W = RowMatrix<double>::Zero(C.rows(), detail::round_up(C.rows(), detail::panel_width));
     W.leftCols(C.rows()) = C;
     const Eigen::VectorXd no_ridge = Eigen::VectorXd::Zero(C.rows());
@@ -81,12 +87,20 @@ class Mahalanobis {
   void distances(const Rows<T>& rows, const Row<T>& point, T* out, Index stride) const {
     check_features(rows.cols());
     const detail::ScratchRows<double> differences(rows.rows(), rows.cols());
-    differences.output() = rows.template cast<double>().rowwise() - point.template cast<double>();
+    subtract(rows, point, differences.output());
     const detail::ScratchRows<double> white(rows.rows(), whitening_.padded_points());
     whiten(differences.input(), white.output());
     for (Index row = 0; row < rows.rows(); ++row) {
       const double length = detail::length_of(Row<double>(white.row(row), rows.cols()));
       out[row * stride] = static_cast<T>(std::isnan(length) ? detail::infinity<double> : length);
+    }
+  }
+
+  /// Each row less `point`, in double.
+  template <Real T>
+  static void subtract(const Rows<T>& rows, const Row<T>& point, OutputRows<double> out) {
+    for (Index row = 0; row < rows.rows(); ++row) {
+      out.row(row) = rows.row(row).template cast<double>() - point.template cast<double>();
     }
   }
 

@@ -111,7 +111,7 @@ Modes<T> find_modes(const TrainingSet<T>& data, const ClassCounts& counts, Index
 ///
 /// It lies between the nearest mean, which a class with several modes defeats, and k-NN, which keeps every row. The
 /// modes come from k-means, so they are Euclidean under any metric. A prediction is one search among the means.
-template <class M = Euclidean, IndexFor<M> I = Auto>
+template <class M = Euclidean, IndexPolicyFor<M> I = Auto>
 struct KNearestMeans {
   /// The means of each class; one with fewer distinct rows gets those rows. By default `elbow` finds each number.
   ClassCounts means{};

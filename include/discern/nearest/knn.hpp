@@ -83,7 +83,7 @@ class NeighborVotes {
 ///
 /// It assumes nothing about the classes' shapes, but features must be on comparable scales: see Standardize. Fitting
 /// builds the index, and a prediction is one search. A tied vote goes to the class with the nearest neighbour.
-template <class M = Euclidean, IndexFor<M> I = Auto>
+template <class M = Euclidean, IndexPolicyFor<M> I = Auto>
 struct Knn {
   Index k = 5;  ///< More neighbours smooth out wrong labels, and blur fine borders. See choose_k.
   M metric{};   ///< Mahalanobis{} learns the covariance within the classes.
@@ -100,7 +100,7 @@ struct Knn {
 };
 
 /// Labels a sample as its nearest training row: k-NN with k = 1.
-template <class M = Euclidean, IndexFor<M> I = Auto>
+template <class M = Euclidean, IndexPolicyFor<M> I = Auto>
 struct NearestNeighbor {
   M metric{};
   I index{};

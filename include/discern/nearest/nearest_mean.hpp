@@ -79,13 +79,14 @@ class ClassMeans<T, Mahalanobis> {
 ///
 /// Suits compact classes with one mode each; see KNearestMeans for more. Fitting takes O(n d), and a prediction
 /// O(classes d).
-template <Metric M = Euclidean>
+template <class M = Euclidean>
 struct NearestMean {
   M metric{};  ///< Mahalanobis{} learns a covariance for each class, so that wide classes reach further.
 
   template <Real Scalar>
-  ClassMeans<Scalar, M> train(const TrainingSet<Scalar>& data) const {
-    return {class_moments(data, Spread::none).means.template cast<Scalar>(), metric, data};
+    requires Metric<M, Scalar>
+  auto train(const TrainingSet<Scalar>& data) const {
+    return ClassMeans<Scalar, M>(class_moments(data, Spread::none).means.template cast<Scalar>(), metric, data);
   }
 };
 

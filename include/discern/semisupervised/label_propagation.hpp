@@ -86,7 +86,7 @@ class PropagatedLabels {
 /// A row's share of a class is the chance that a random walk from it meets that class's label first (Zhu, Ghahramani
 /// and Lafferty, 2003). Rows with no path to a label are treated as new samples. Fitting takes one search for each row,
 /// and O(n k classes) for each iteration.
-template <class M = Euclidean, IndexFor<M> I = Auto>
+template <class M = Euclidean, IndexPolicyFor<M> I = Auto>
 struct LabelPropagation {
   static constexpr bool semisupervised = true;
 

@@ -78,6 +78,10 @@ Moments means_and_variances(const TrainingSet<Scalar>& data, Index groups, const
   ShiftedSums sums = sum_over_rows(data, zero, add, std::max<Index>(1024, 32 * groups));
   sums.first.array().colwise() /= sums.weights.array();
   if (variances) {
+    for (Index i = 0; i < sums.first.size(); ++i) {
+      require(sums.first(i) == 0 || sums.second(i) > 0, "the spread of column ", i % features,
+              " underflows: scale it up");
+    }
     sums.second = (sums.second.array().colwise() / sums.weights.array() - sums.first.array().square()).max(0.0);
   }
   require(sums.first.allFinite() && sums.second.allFinite(), "the spread of the data overflows: scale it down");
