@@ -120,6 +120,15 @@ TEST_CASE("linear methods converge on wide data, dense and sparse") {
   check_all_minima(X, y);
 }
 
+TEST_CASE("on wide data in any unit, float reaches the objective that double does") {
+  const auto data = support::blobs(40, 300, GENERATE(2, 9), 0.2);
+  const double unit = GENERATE(1e-22, 1.0, 1e22);
+  const Eigen::MatrixXf X = (unit * data.X).cast<float>();
+  const Logistic logistic{.c = 1 / (unit * unit)};
+  const double expected = fit(logistic, MatrixXd(X.cast<double>()), data.y).report().objective;
+  CHECK(fit(logistic, X, data.y).report().objective / expected == Approx(1).epsilon(2e-5));
+}
+
 TEST_CASE("the sparse linear SVM has the same optimum in the dual and in the primal") {
   auto [X, y] = words(100, 60, 5, 2);
   X = X * GENERATE(1.0, 300.0);  // On the larger values, the dual stalls.

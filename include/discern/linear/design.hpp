@@ -57,7 +57,8 @@ class DenseBlock {
   explicit DenseBlock(const Lines<T>& columns) : x_(columns) {}
 
   /// out = X weights.
-  void multiply(const double* weights, Index outputs, double* out) const {
+  template <Real Work>
+  void multiply(const Work* weights, Index outputs, Work* out) const {
     dispatch([&](auto target) { combine_lines(target, x_, weights, outputs, out); });
   }
 
@@ -95,9 +96,7 @@ class DenseBlock {
 
   /// Adds the diagonal of that matrix to `sums`, whose entries lie `stride` apart.
   void add_squares(const double* factors, double* sums, Index stride) const {
-    for (Index j = 0; j < x_.count; ++j) {
-      add_scaled_products({x_.line(j), 1, x_.length}, factors, sums + j * stride);
-    }
+    dispatch([&](auto target) { add_scaled_squares(target, x_, factors, sums, stride); });
   }
 
   /// The largest absolute value of a feature.

@@ -43,14 +43,12 @@ void pack_design_block(Target /*target*/, const T* rows, Index count, Index row_
 }
 
 /// Adds the lines, times R columns of `weights`, whose rows are `outputs` long, to R lines of `out`.
-template <int R, Real T>
-DISCERN_INLINE void add_combined_lines(const Lines<T>& x, const double* weights, Index outputs, double* out) {
-  constexpr int vectors = panel_width / lanes<double>;
+template <int R, Real T, Real Work>
+DISCERN_INLINE void add_combined_lines(const Lines<T>& x, const Work* weights, Index outputs, Work* out) {
+  constexpr int vectors = panel_width / lanes<Work>;
   for (Index first = 0; first < x.length; first += panel_width) {
-    const auto place = [&](int i) {
-      return out + i / vectors * design_block_rows + first + i % vectors * lanes<double>;
-    };
-    Vec<double> sums[R * vectors];
+    const auto place = [&](int i) { return out + i / vectors * design_block_rows + first + i % vectors * lanes<Work>; };
+    Vec<Work> sums[R * vectors];
     DISCERN_UNROLL
     for (int i = 0; i < R * vectors; ++i) {
       sums[i] = load(place(i));
@@ -58,7 +56,7 @@ DISCERN_INLINE void add_combined_lines(const Lines<T>& x, const double* weights,
     for (Index j = 0; j < x.count; ++j) {
       DISCERN_UNROLL
       for (int v = 0; v < vectors; ++v) {
-        const Vec<double> values = load_doubles(x.line(j) + first + v * lanes<double>);
+        const Vec<Work> values = load_as<Work>(x.line(j) + first + v * lanes<Work>);
         DISCERN_UNROLL
         for (int r = 0; r < R; ++r) {
           sums[r * vectors + v] = fma(splat(weights[j * outputs + r]), values, sums[r * vectors + v]);
@@ -74,14 +72,19 @@ DISCERN_INLINE void add_combined_lines(const Lines<T>& x, const double* weights,
 
 /// Writes one line for each column of `weights`. The lines of `x` are taken a few at a time, which the processor
 /// fetches ahead. One output has little else to do than wait for them, so it takes fewer still.
-template <Real T>
-void combine_lines(Target /*target*/, const Lines<T> x, const double* weights, Index outputs, double* out) {
+template <Real T, Real Work>
+void combine_lines(Target /*target*/, const Lines<T> x, const Work* weights, Index outputs, Work* out) {
   const Index group = outputs == 1 ? 4 : 20;
-  std::fill_n(out, outputs * design_block_rows, 0.0);
+  std::fill_n(out, outputs * design_block_rows, Work{0});
   for (Index j = 0; j < x.count; j += group) {
-    const double* factors = weights + j * outputs;
+    const Work* factors = weights + j * outputs;
     const Lines<T> some{x.line(j), std::min(group, x.count - j), x.length, x.stride};
     Index k = 0;
+    if constexpr (std::same_as<Work, float>) {
+      for (; k + 5 <= outputs; k += 5) {
+        add_combined_lines<5>(some, factors + k, outputs, out + k * design_block_rows);
+      }
+    }
     for (; k + 3 <= outputs; k += 3) {
       add_combined_lines<3>(some, factors + k, outputs, out + k * design_block_rows);
     }
@@ -153,5 +156,23 @@ void scale_lines(Target /*target*/, const Lines<T> x, const Work* factors, Work*
     for (Index at = 0; at < x.length; at += lanes<Work>) {
       store(out + j * x.length + at, load_as<Work>(x.line(j) + at) * load(factors + at));
     }
+  }
+}
+
+/// Adds the sum of each line's squares times `factors` to entries of `out` that lie `stride` apart.
+template <Real T>
+void add_scaled_squares(Target /*target*/, const Lines<T> x, const double* factors, double* out, Index stride) {
+  for (Index j = 0; j < x.count; ++j) {
+    Vec<double> sum{};
+    for (Index first = 0; first < x.length; first += panel_width) {
+      Vec<double> part{};  // Panels do not wait for each other.
+      DISCERN_UNROLL
+      for (Index at = 0; at < panel_width; at += lanes<double>) {
+        const Vec<double> values = load_doubles(x.line(j) + first + at);
+        part = fma(values * load(factors + first + at), values, part);
+      }
+      sum += part;
+    }
+    out[j * stride] += sum_of(sum);
   }
 }

@@ -37,7 +37,10 @@ struct Logistic {
 
   template <Real Scalar, detail::LinearSamples Kind>
   LogisticScorer<Scalar> train(const TrainingSet<Scalar, Kind>& data) const {
-    const detail::NewtonLimits limits = detail::checked_newton_limits("Logistic", c, tolerance, max_iterations);
+    detail::NewtonLimits limits = detail::checked_newton_limits("Logistic", c, tolerance, max_iterations);
+    if (data.classes > 2) {
+      limits.reduction = 0.1;  // A softmax's line search often cuts the step short, which wastes a closer solution.
+    }
     detail::check_linear_problem(data, "Logistic");
     const auto X = detail::make_design(data.X, detail::Passes::many);
     detail::Newton newton(X, detail::class_targets(data), 1, data.monitor);

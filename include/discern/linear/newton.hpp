@@ -26,7 +26,8 @@ struct NewtonLimits {
   double tolerance;  ///< Ends when two steps in a row promise less than this fraction of the objective.
   Index iterations;  ///< Over all calls of `minimize`.
   double low_enough = -infinity<double>;
-  Index products = 2000;  ///< With the Hessian, for one step.
+  Index products = 2000;    ///< With the Hessian, for one step.
+  double reduction = 0.01;  ///< Of the squared residual, at which a step needs no more products.
 };
 
 /// Minimises penalty |weights|^2 / 2 + the weighted sum of the rows' losses, with a free bias, in double.
@@ -73,7 +74,9 @@ class Newton {
     for (bool settled = false; objective > limits.low_enough; ++iterations_) {
       monitor_.update({.stage = "Newton steps", .done = iterations_});
       const Weights descent = negative_gradient();
-      update_preconditioner();
+      if (settled || preconditioner_is_due()) {
+        update_preconditioner();
+      }
       Weights direction;
       precondition(descent, direction);
       const double small = limits.tolerance * std::abs(objective) + negligible;
@@ -85,7 +88,7 @@ class Newton {
         return {iterations_, objective, false};
       }
       if (outputs() > 1 || hessians_.empty()) {
-        direction = conjugate_gradients(descent, std::move(direction), limits.products);
+        direction = conjugate_gradients(descent, std::move(direction), limits);
       }
       const double slope = -dot(descent, direction);
       const auto [step, point] = search_line(direction, {objective, slope}, losses_at);
@@ -167,21 +170,53 @@ class Newton {
     return sums;
   }
 
-  Weights hessian_times(const Weights& direction) {
-    Weights sums = sum_products([&](Index block, const auto& rows, double* out) {
-      const Scratch<double> changes(block_size());
-      if (block + 1 == X_.blocks()) {
-        std::ranges::fill(changes.span(), 0.0);
+  /// The many products that the diagonal preconditioner needs are nearly twice as fast in float. They only steer the
+  /// step.
+  Weights loss_hessian_times(const Weights& direction) {
+    if constexpr (std::is_same_v<typename Design::Work, float>) {
+      if (hessians_.empty()) {
+        Weights image = loss_hessian_times_in<float>(direction);
+        if (image.allFinite() && dot(direction, image) > 1e-15) {  // Otherwise it has left the range of float.
+          return image;
+        }
       }
-      rows.multiply(direction.data(), outputs(), changes.data());
-      dispatch([&](auto target) { apply_loss_hessian(target, loss_block(block), softmax_c_, changes.data()); });
+    }
+    return loss_hessian_times_in<double>(direction);
+  }
+
+  template <Real Work>
+  Weights loss_hessian_times_in(const Weights& direction) {
+    const auto& factors = direction.template cast<Work>().eval();
+    return sum_products([&](Index block, const auto& rows, double* out) {
+      const Scratch<Work> changes(block_size());
+      if (block + 1 == X_.blocks()) {
+        std::ranges::fill(changes.span(), Work{0});
+      }
+      rows.multiply(factors.data(), outputs(), changes.data());
+      apply_loss_hessian_to(block, changes.data());
       rows.add_transposed(changes.data(), outputs(), out);
     });
-    penalized(sums) += penalty_ * penalized(direction);
-    return sums;
+  }
+
+  void apply_loss_hessian_to(Index block, double* changes) {
+    dispatch([&](auto target) { apply_loss_hessian(target, loss_block(block), softmax_c_, changes); });
+  }
+  void apply_loss_hessian_to(Index block, float* changes) {
+    const Scratch<double> wide(block_size());
+    std::copy_n(changes, block_size(), wide.data());
+    apply_loss_hessian_to(block, wide.data());
+    // Subnormal numbers are slow.
+    std::ranges::transform(wide.span(), changes,
+                           [](double x) { return std::abs(x) < 1e-30 ? 0 : static_cast<float>(x); });
+  }
+
+  /// A softmax's factors are kept until the products with them have cost a fair part of new ones.
+  bool preconditioner_is_due() const {
+    return outputs() == 1 || hessians_.empty() || iterations_ == 0 || 5 * products_ >= factorizing_cost();
   }
 
   void update_preconditioner() {
+    products_ = outputs() == 1 ? products_ : 0;
     if (hessians_.empty()) {
       diagonals_.update(X_, curvatures_.data(), outputs(), penalty_);
     }
@@ -207,16 +242,15 @@ class Newton {
   }
 
   /// Solves Hessian x = `residual` roughly. `search` starts as the preconditioned residual.
-  Weights conjugate_gradients(Weights residual, Weights search, Index most_products) {
-    constexpr double reduction = 0.01;
+  Weights conjugate_gradients(Weights residual, Weights search, const NewtonLimits& limits) {
     Weights solution = Weights::Zero(residual.rows(), residual.cols());
     Weights preconditioned;
     double size = dot(residual, search);
-    const double goal = reduction * size;
-    products_ = outputs() == 1 ? products_ : 0;
-    for (Index products = 1; size > goal && products <= most_products; ++products) {
+    const double goal = limits.reduction * size;
+    for (Index products = 1; size > goal && products <= limits.products; ++products) {
       monitor_.check_stop();
-      const Weights image = hessian_times(search);
+      Weights image = loss_hessian_times(search);
+      penalized(image) += penalty_ * penalized(search);
       const double curvature = dot(search, image);
       if (curvature <= 0) {
         return products == 1 ? search : solution;
@@ -285,7 +319,7 @@ class Newton {
   DiagonalHessians diagonals_;
   Index iterations_ = 0;
   /// Products with the Hessian that a factorised one would have to save. One output's is cheap to keep up, so they
-  /// count from the start; a softmax's must be worth its cost at every step.
+  /// count from the start; a softmax's count from its last update.
   double products_ = 0;
 };
 

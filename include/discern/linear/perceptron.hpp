@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <cstdint>
 #include <discern/core/error.hpp>
 #include <discern/core/model.hpp>
@@ -138,7 +139,18 @@ std::optional<LinearScorer<Scalar>> separating_planes(const TrainingSet<Scalar, 
   RowTargets rows = class_targets(data);
   std::fill_n(rows.weights.begin(), data.rows(), 1.0);
   Newton newton(X, std::move(rows), 0, data.monitor);
-  newton.minimize(LogLoss{1}, {.tolerance = 1e-3, .iterations = 100, .low_enough = 0.5, .products = 20});
+  NewtonLimits limits{.tolerance = 1e-3, .iterations = 0, .low_enough = 0.5, .products = 20};
+  // A small problem can afford all the steps. A large one earns twice as many each time that its loss is low enough.
+  constexpr Index most_steps = 100;
+  Index steps = std::max<Index>(6, 100'000'000 / (X.product_cost() * planes_for(data.classes) + 1));
+  const double first_loss = static_cast<double>(data.rows()) * std::log(data.classes);
+  for (double promising = first_loss / 20; limits.iterations < most_steps; steps *= 2, promising /= 4) {
+    limits.iterations = std::min(steps, most_steps);
+    const Report search = newton.minimize(LogLoss{1}, limits);
+    if (search.converged || search.iterations < limits.iterations || search.objective > promising) {
+      break;
+    }
+  }
   LinearScorer<Scalar> model(newton.weights(), X.center(), report);
   return training_errors(model, data) == 0 ? std::optional(std::move(model)) : std::nullopt;
 }
