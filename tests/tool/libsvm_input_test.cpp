@@ -12,7 +12,8 @@ std::string samples() {
   std::string text = "# two classes\n-1\n";
   for (int row = 1; row <= 9; ++row) {
     const std::string noise = " 1:0." + std::to_string(row);
-    text += (row % 2 == 0 ? "+1" : "1.0") + noise + " 3:5\n" + (row % 2 == 0 ? "-1" : "-1.0") + noise + "\n";
+    text.append(row % 2 == 0 ? "+1" : "1.0").append(noise).append(" 3:5\n");
+    text.append(row % 2 == 0 ? "-1" : "-1.0").append(noise).append("\n");
   }
   return text;
 }

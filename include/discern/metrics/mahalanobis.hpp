@@ -23,7 +23,7 @@ class Mahalanobis {
   /// `covariance` must be symmetric and positive definite.
   template <DenseMatrix Covariance>
   explicit Mahalanobis(const Covariance& covariance) {
-    const Eigen::MatrixXd C = covariance.template cast<double>();
+    const Eigen::MatrixXd& C = covariance.template cast<double>();
     detail::require(C.rows() == C.cols() && C.rows() > 0, "Mahalanobis: the covariance is ", C.rows(), " x ", C.cols(),
                     ", but must be square");
     for (Index i = 0; i < C.rows(); ++i) {

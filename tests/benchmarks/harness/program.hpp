@@ -88,7 +88,7 @@ class Program {
 
   template <class Derived>
   void answer(const std::string& name, const Eigen::DenseBase<Derived>& values) const {
-    const Rows<double> array = values.template cast<double>();
+    const Rows<double>& array = values.template cast<double>();
     const Shape shape{array.rows(), array.cols()};
     std::ofstream file;
     file.exceptions(std::ios::failbit | std::ios::badbit);
