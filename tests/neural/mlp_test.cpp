@@ -94,7 +94,7 @@ TEST_CASE("a network large enough for threads has the same bits at any count") {
   const auto data = support::blobs(450, 60, 3, 1);
   const auto scores_with = [&](int threads) {
     return support::with_threads(
-        threads, [&] { return fit(Mlp{.hidden = {50, 20}, .max_epochs = 2}, data.X, data.y).scores(data.X); });
+        threads, [&] { return fit(Mlp{.hidden = {300, 20}, .max_epochs = 2}, data.X, data.y).scores(data.X); });
   };
   CHECK((scores_with(1) == scores_with(3)));
 }

@@ -105,7 +105,7 @@ class Backpropagation {
 
   /// A parallel loop, unless a step is so short that waking the threads would cost more.
   void share(Index count, FunctionRef<void(Index)> body) const {
-    constexpr Index products_worth_sharing = 1 << 19;
+    constexpr Index products_worth_sharing = 1 << 22;
     if (rows_ * weight_count_ >= products_worth_sharing) {
       parallel_for(count, body);
       return;
