@@ -17,6 +17,9 @@
 #include <discern/decision/reject.hpp>
 #include <discern/evaluation/confusion.hpp>
 #include <discern/evaluation/cross_validate.hpp>
+#include <discern/evaluation/log_loss.hpp>
+#include <discern/evaluation/measure.hpp>
+#include <discern/evaluation/roc.hpp>
 #include <discern/evaluation/split.hpp>
 #include <discern/evaluation/vc_bound.hpp>
 #include <discern/features/pipeline.hpp>
