@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <discern/core/row_source.hpp>
 #include <discern/core/sparse.hpp>
-#include <discern/core/training_set.hpp>
 #include <discern/simd/tile.hpp>
 #include <span>
 #include <vector>

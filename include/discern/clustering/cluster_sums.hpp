@@ -4,7 +4,7 @@
 #include <discern/clustering/bounded_assignment.hpp>
 #include <discern/core/memory.hpp>
 #include <discern/core/parallel.hpp>
-#include <discern/core/training_set.hpp>
+#include <discern/core/row_source.hpp>
 #include <discern/simd/tile.hpp>
 #include <limits>
 #include <span>

@@ -4,7 +4,7 @@
 #include <discern/clustering/cluster_sums.hpp>
 #include <discern/clustering/k_means_starts.hpp>
 #include <discern/core/progress.hpp>
-#include <discern/core/training_set.hpp>
+#include <discern/core/row_source.hpp>
 #include <utility>
 #include <vector>
 

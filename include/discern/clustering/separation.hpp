@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <discern/clustering/center_distances.hpp>
-#include <discern/core/training_set.hpp>
+#include <discern/core/row_source.hpp>
 #include <numeric>
 #include <span>
 #include <vector>

@@ -2,6 +2,7 @@
 
 #include <concepts>
 #include <discern/core/matrix.hpp>
+#include <discern/core/row_source.hpp>
 #include <discern/core/samples.hpp>
 #include <discern/core/training_set.hpp>
 #include <ranges>
@@ -32,6 +33,8 @@ concept ProbabilisticClassifier = Classifier<C, Queries, Query> && requires(cons
 /// - `probability_block(rows, probabilities)`;
 /// - `predict_block(rows, std::span<int> classes)`, to break ties its own way or to be quicker than an argmax;
 /// - `block_rows()`, the most rows that it wants at once;
+/// - `takes_missing()`, true to receive NaN for missing values;
+/// - the members of `Savable`;
 /// - `using AnyWidth = void`, to receive queries of any number of features;
 /// - `template <class Label> using Model`, a class derived from `ClassifierModel`, for members that need the labels.
 ///
@@ -46,11 +49,21 @@ concept ProbabilisticScorer = requires(const S& scorer, const Block& rows, Outpu
   scorer.probability_block(rows, out);
 };
 
+namespace detail {
+
+template <class T, class Data>
+concept Trains = requires(const T& trainer, const Data& data) {
+  requires std::same_as<typename decltype(trainer.train(data))::Scalar, typename Data::Scalar>;
+};
+
+template <class T, class Data>
+concept Learns = requires(const T& learner, const Data& data) { learner.learn(data); };
+
+}  // namespace detail
+
 /// A method's options: `train(data)` returns its scorer.
 template <class T, class Scalar = double, class Kind = Samples<Scalar>>
-concept Trainer = requires(const T& trainer, const TrainingSet<Scalar, Kind>& data) {
-  requires std::same_as<typename decltype(trainer.train(data))::Scalar, Scalar>;
-};
+concept Trainer = detail::Trains<T, TrainingSet<Scalar, Kind>>;
 
 /// A trainer whose models give probabilities.
 template <class T, class Scalar = double, class Kind = Samples<Scalar>>
@@ -66,7 +79,7 @@ concept SemiSupervisedTrainer = T::semisupervised;
 
 /// The options of a method that needs no labels, such as a clustering or a scaling: `learn(data)` returns its model.
 template <class T, class Scalar = double, class Kind = Samples<Scalar>>
-concept Learner = requires(const T& learner, const TrainingSet<Scalar, Kind>& data) { learner.learn(data); };
+concept Learner = detail::Learns<T, TrainingSet<Scalar, Kind>>;
 
 /// A distance: any callable on two vectors that gives a number. The first is the query.
 template <class M, class Scalar = double>

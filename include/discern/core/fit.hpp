@@ -9,6 +9,7 @@
 #include <discern/core/model.hpp>
 #include <discern/core/progress.hpp>
 #include <discern/core/training_set.hpp>
+#include <numeric>
 #include <stop_token>
 #include <utility>
 #include <vector>
@@ -26,16 +27,33 @@ namespace detail {
 template <class Input>
 using ScalarOf = typename SamplesOf<Input>::Scalar;
 
-inline void check_weights(const std::vector<double>& weights, Index rows) {
+/// The first row is called `row_offset`.
+inline void check_each_weight(const std::vector<double>& weights, Index rows, Index row_offset = 0) {
   require(std::ssize(weights) == rows, "there are ", weights.size(), " weights for ", rows, " rows");
-  double total = 0;
   for (Index row = 0; row < rows; ++row) {
-    require(std::isfinite(weights[row]) && weights[row] >= 0, "the weight of row ", row, " is ", weights[row],
-            ", but weights must be finite and not negative");
-    total += weights[row];
+    require(std::isfinite(weights[row]) && weights[row] >= 0, "the weight of row ", row_offset + row, " is ",
+            weights[row], ", but weights must be finite and not negative");
   }
+}
+
+inline void check_total_weight(double total) {
   require(total > 0, "all weights are 0, so there is no row to learn from");
   require(std::isfinite(total), "the sum of the weights overflows: scale them down");
+}
+
+inline void check_weights(const std::vector<double>& weights, Index rows) {
+  check_each_weight(weights, rows);
+  check_total_weight(std::accumulate(weights.begin(), weights.end(), 0.0));
+}
+
+/// The training rows `X` as `trainer` takes them.
+template <class T, class Input>
+SamplesOf<Input> samples_for([[maybe_unused]] const T& trainer, const Input& X) {
+  if constexpr (DenseMatrix<Input>) {
+    return admitted_by(trainer, SamplesOf<Input>(X));
+  } else {
+    return SamplesOf<Input>(X);
+  }
 }
 
 template <class Kind>
@@ -95,20 +113,19 @@ template <class T, SampleMatrix Input, Labels List>
            (SemiSupervisedTrainer<T> || !PartialLabels<List>)
 [[nodiscard]] auto fit(const T& trainer, const Input& X, const List& y, const FitOptions& options = {}) {
   auto [classes, codes] = detail::encode_training_labels(y);
-  auto data = detail::checked_training_set(detail::SamplesOf<Input>(X), std::move(codes), classes.size(), options);
+  auto data = detail::checked_training_set(detail::samples_for(trainer, X), std::move(codes), classes.size(), options);
   if (std::ranges::count(data.weights, 0.0) > 0) {
     classes = detail::pick(classes, detail::drop_weightless_rows(data));
   }
   auto scorer = detail::with_progress(data.monitor, [&] { return trainer.train(data); });
-  using Fitted = typename detail::ModelFor<decltype(scorer), typename decltype(classes)::value_type>::Type;
-  return Fitted(std::move(scorer), std::move(classes), data.features());
+  return detail::make_model(std::move(scorer), std::move(classes), data.features());
 }
 
 /// Fits a method that needs no labels, such as a clustering or a scaling.
 template <class T, SampleMatrix Input>
   requires Learner<T, detail::ScalarOf<Input>, detail::SamplesOf<Input>>
 [[nodiscard]] auto fit(const T& learner, const Input& X, const FitOptions& options = {}) {
-  const auto data = detail::checked_training_set(detail::SamplesOf<Input>(X), options);
+  const auto data = detail::checked_training_set(detail::samples_for(learner, X), options);
   return detail::with_progress(data.monitor, [&] { return learner.learn(data); });
 }
 

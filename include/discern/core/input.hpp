@@ -40,6 +40,26 @@ concept SampleVector =
 
 namespace detail {
 
+/// Whether a trainer, a step or a scorer takes NaN as a missing value. It says so with a member `takes_missing()`.
+template <class Taker>
+bool takes_missing([[maybe_unused]] const Taker& taker) {
+  if constexpr (requires { taker.takes_missing(); }) {
+    return taker.takes_missing();
+  } else {
+    return false;
+  }
+}
+
+/// The samples, set to admit the missing values that `taker` takes. Only dense rows can have any.
+template <class Taker, Real T>
+Samples<T> admitted_by(const Taker& taker, const Samples<T>& samples) {
+  return samples.with_missing(takes_missing(taker));
+}
+template <class Taker, class Kind>
+const Kind& admitted_by(const Taker& /*taker*/, const Kind& samples) {
+  return samples;  // NOLINT(bugprone-return-const-ref-from-parameter): callers use it within the expression.
+}
+
 inline void check_width(Index found, Index expected) {
   require(found == expected, "the query has ", found, " features, but the model was fitted on ", expected);
 }
@@ -72,12 +92,12 @@ template <Real Scalar>
 class OneRow {
  public:
   template <SampleVector Input>
-  explicit OneRow(const Input& x) : size_(std::ssize(x)), values_(size_) {
+  explicit OneRow(const Input& x, bool missing_allowed = false) : size_(std::ssize(x)), values_(size_) {
     if constexpr (DenseMatrix<Input>) {
       require(x.rows() == 1 || x.cols() == 1, "expected one sample, but got a ", x.rows(), " x ", x.cols(), " matrix");
-      copy_checked(x);
+      copy_checked(x, missing_allowed);
     } else {
-      copy_checked(Row<std::ranges::range_value_t<Input>>(std::ranges::data(x), size_));
+      copy_checked(Row<std::ranges::range_value_t<Input>>(std::ranges::data(x), size_), missing_allowed);
     }
   }
 
@@ -88,13 +108,13 @@ class OneRow {
 
  private:
   template <class Input>
-  void copy_checked(const Input& x) {
-    using Shape = Eigen::Matrix<Scalar, Input::RowsAtCompileTime, Input::ColsAtCompileTime>;
-    Eigen::Map<Shape>(values_.data(), x.rows(), x.cols()) = x.template cast<Scalar>().matrix();
-    if (!all_finite(data(), size_)) {
+  void copy_checked(const Input& x, bool missing_allowed) {
+    using Copy = Eigen::Matrix<Scalar, Input::RowsAtCompileTime, Input::ColsAtCompileTime>;
+    Eigen::Map<Copy>(values_.data(), x.rows(), x.cols()) = x.template cast<Scalar>().matrix();
+    if (!all_admitted(data(), size_, missing_allowed)) {
       const auto& original = x.eval();
-      const Index column =
-          std::ranges::find_if(values_.span(), [](Scalar v) { return !std::isfinite(v); }) - values_.span().begin();
+      const auto refused = [&](Scalar value) { return !all_admitted(&value, 1, missing_allowed); };
+      const Index column = std::ranges::find_if(values_.span(), refused) - values_.span().begin();
       fail_not_finite(original.data()[column], 0, column);
     }
   }
@@ -111,6 +131,17 @@ template <SampleVector Input, Real Scalar, class S>
 struct DoorForOne<Input, Scalar, S> {
   using Type = OneRow<Scalar>;
 };
+
+/// One sample, checked for the scorer `S`.
+template <class S, class Input>
+auto one_sample_for([[maybe_unused]] const S& scorer, const Input& x) {
+  using Sample = typename DoorForOne<Input, typename S::Scalar, S>::Type;
+  if constexpr (std::same_as<Sample, OneRow<typename S::Scalar>>) {
+    return Sample(x, takes_missing(scorer));
+  } else {
+    return Sample(x);
+  }
+}
 
 /// The blocks in which a scorer `S` receives a matrix of queries, and one query.
 template <class Queries, class S>

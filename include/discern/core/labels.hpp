@@ -7,6 +7,7 @@
 #include <discern/core/matrix.hpp>
 #include <initializer_list>
 #include <map>
+#include <numeric>
 #include <optional>
 #include <ranges>
 #include <string>
@@ -95,33 +96,45 @@ struct EncodedLabels {
   std::vector<int> codes;      ///< Each row's position in `classes`.
 };
 
+/// A slot for a label in a small table. Text is told apart by its length and its ends.
+template <class Label>
+unsigned char slot_of([[maybe_unused]] const Label& label) {
+  if constexpr (std::is_integral_v<Label> || std::is_enum_v<Label>) {
+    return static_cast<unsigned char>(label);
+  } else if constexpr (std::same_as<Label, std::string>) {
+    return label.empty() ? 0 : static_cast<unsigned char>(label.back() + 11 * label.front() + 101 * std::ssize(label));
+  } else {
+    return 0;
+  }
+}
+
+template <class Label>
+bool same_label(const Label& one, const Label& other) {
+  if constexpr (std::same_as<Label, std::string>) {
+    return one.size() == other.size() && (one.size() == 1 ? one[0] == other[0] : one == other);
+  } else {
+    return !(one < other) && !(other < one);
+  }
+}
+
 template <Labels List>
 EncodedLabels<LabelOf<List>> encode_labels(const List& labels) {
   using Label = LabelOf<List>;
   EncodedLabels<Label> encoded;
   encoded.codes.reserve(std::size(labels));
   std::map<Label, int> arrival;
-  const auto code_of = [&](const Label& label) {
-    return arrival.try_emplace(label, static_cast<int>(arrival.size())).first->second;
-  };
-  // Whole numbers look in a small table first, which spares them the unpredictable branches of the map.
-  std::array<std::pair<long long, int>, 256> recent;
-  recent.fill({0, -1});
-  for_each_element(labels, [&](const auto& label) {
-    if constexpr (std::is_integral_v<Label> || std::is_enum_v<Label>) {
-      const auto number = static_cast<long long>(label);
-      auto& [seen, code] = recent[number & 255];
-      if (code < 0 || seen != number) {
-        seen = number;
-        code = code_of(label);
-      }
-      encoded.codes.push_back(code);
-    } else {
-      if constexpr (std::is_floating_point_v<Label>) {
-        require(!std::isnan(label), "the label of row ", encoded.codes.size(), " is NaN");
-      }
-      encoded.codes.push_back(code_of(static_cast<const Label&>(label)));
+  // The latest entry for each slot spares most labels the unpredictable branches of the map.
+  std::array<const std::pair<const Label, int>*, 256> recent{};
+  for_each_element(labels, [&](const auto& element) {
+    const Label& label = static_cast<const Label&>(element);
+    if constexpr (std::is_floating_point_v<Label>) {
+      require(!std::isnan(label), "the label of row ", encoded.codes.size(), " is NaN");
     }
+    const auto*& entry = recent[slot_of(label)];
+    if (entry == nullptr || !same_label(entry->first, label)) {
+      entry = &*arrival.try_emplace(label, static_cast<int>(arrival.size())).first;
+    }
+    encoded.codes.push_back(entry->second);
   });
   std::vector<int> rank(arrival.size());
   for (const auto& [label, order] : arrival) {
@@ -155,13 +168,21 @@ auto encode_training_labels(const List& labels) {
   }
 }
 
-/// The elements of `items` at `positions`, in that order.
-template <class T, class Positions>
-std::vector<T> pick(const std::vector<T>& items, const Positions& positions) {
+/// 0, 1, ..., count - 1.
+template <std::integral T>
+std::vector<T> positions(T count) {
+  std::vector<T> all(count);
+  std::iota(all.begin(), all.end(), T{0});
+  return all;
+}
+
+/// The elements of `items` at `places`, in that order.
+template <class T, class Places>
+std::vector<T> pick(const std::vector<T>& items, const Places& places) {
   std::vector<T> picked;
-  picked.reserve(std::size(positions));
-  for (const auto position : positions) {
-    picked.push_back(items[position]);
+  picked.reserve(std::size(places));
+  for (const auto place : places) {
+    picked.push_back(items[place]);
   }
   return picked;
 }

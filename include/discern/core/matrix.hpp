@@ -54,6 +54,10 @@ namespace detail {
 template <class T>
 inline constexpr T infinity = std::numeric_limits<T>::infinity();
 template <class T>
+inline constexpr T most_of = std::numeric_limits<T>::max();
+template <class T>
+inline constexpr T least_positive = std::numeric_limits<T>::denorm_min();
+template <class T>
 inline constexpr T epsilon = std::numeric_limits<T>::epsilon();
 
 constexpr Index divide_up(Index count, Index divisor) { return (count + divisor - 1) / divisor; }

@@ -43,6 +43,16 @@ void predict_block(const S& scorer, const Block& rows, Index classes, std::span<
   }
 }
 
+/// Whether `probability_block` works. A scorer that knows only when it runs has a member `has_probabilities()`.
+template <class Block, class S>
+bool has_probabilities([[maybe_unused]] const S& scorer) {
+  if constexpr (requires { scorer.has_probabilities(); }) {
+    return scorer.has_probabilities();
+  } else {
+    return ProbabilisticScorer<S, Block>;
+  }
+}
+
 /// The rows to hand a scorer at once: what it asks for, as long as a block and its scores stay within a few MiB.
 template <class S>
 Index block_rows(const S& scorer, Index features, Index classes) {
@@ -58,22 +68,24 @@ Index block_rows(const S& scorer, Index features, Index classes) {
 template <class S, class Queries>
 std::vector<int> predict_all(const S& scorer, const Queries& queries, Index features, Index classes) {
   std::vector<int> winners(queries.rows());
-  for_each_query_block<typename S::Scalar>(
-      queries, features, block_rows(scorer, features, classes), [&](Index first, const auto& block) {
-        predict_block(scorer, block, classes, std::span(winners).subspan(first, block.rows()));
-      });
+  for_each_query_block<typename S::Scalar>(admitted_by(scorer, queries), features,
+                                           block_rows(scorer, features, classes), [&](Index first, const auto& block) {
+                                             predict_block(scorer, block, classes,
+                                                           std::span(winners).subspan(first, block.rows()));
+                                           });
   return winners;
 }
 
 template <class S, class Queries>
 Matrix<typename S::Scalar> score_all(const S& scorer, const Queries& queries, Index features, Index classes) {
-  return map_queries<typename S::Scalar>(queries, features, block_rows(scorer, features, classes), classes,
-                                         [&](const auto& block, auto out) { scorer.score_block(block, out); });
+  return map_queries<typename S::Scalar>(admitted_by(scorer, queries), features, block_rows(scorer, features, classes),
+                                         classes, [&](const auto& block, auto out) { scorer.score_block(block, out); });
 }
 
 template <class S, class Queries>
 Matrix<typename S::Scalar> probability_all(const S& scorer, const Queries& queries, Index features, Index classes) {
-  return map_queries<typename S::Scalar>(queries, features, block_rows(scorer, features, classes), classes,
+  return map_queries<typename S::Scalar>(admitted_by(scorer, queries), features, block_rows(scorer, features, classes),
+                                         classes,
                                          [&](const auto& block, auto out) { scorer.probability_block(block, out); });
 }
 
@@ -99,22 +111,24 @@ class ClassifierModel : public S {
   template <SampleMatrix Queries>
     requires Scorer<S, detail::BlockOf<Queries, S>>
   Matrix<Scalar> scores(const Queries& Q) const {
-    return detail::score_all(scorer(), detail::SamplesOf<Queries>(Q), width_for(Q), std::ssize(classes_));
+    const detail::SamplesOf<Queries> queries(Q);
+    return detail::score_all(scorer(), queries, width_for(queries), std::ssize(classes_));
   }
 
   /// One row for each query, which sums to 1.
   template <SampleMatrix Queries>
     requires ProbabilisticScorer<S, detail::BlockOf<Queries, S>>
   Matrix<Scalar> probabilities(const Queries& Q) const {
-    return detail::probability_all(scorer(), detail::SamplesOf<Queries>(Q), width_for(Q), std::ssize(classes_));
+    const detail::SamplesOf<Queries> queries(Q);
+    return detail::probability_all(scorer(), queries, width_for(queries), std::ssize(classes_));
   }
 
   /// For each query, a label with the largest score.
   template <SampleMatrix Queries>
     requires Scorer<S, detail::BlockOf<Queries, S>>
   std::vector<Label> predict(const Queries& Q) const {
-    return detail::pick(
-        classes_, detail::predict_all(scorer(), detail::SamplesOf<Queries>(Q), width_for(Q), std::ssize(classes_)));
+    const detail::SamplesOf<Queries> queries(Q);
+    return detail::pick(classes_, detail::predict_all(scorer(), queries, width_for(queries), std::ssize(classes_)));
   }
 
   /// The same for one sample. It starts no threads and, after its first call on a thread, allocates nothing.
@@ -122,7 +136,7 @@ class ClassifierModel : public S {
   template <class Query>
     requires Scorer<S, detail::BlockOfOne<Query, S>>
   typename std::vector<Label>::const_reference predict_one(const Query& x) const {
-    const typename detail::DoorForOne<Query, Scalar, S>::Type sample(x);
+    const auto sample = detail::one_sample_for(scorer(), x);
     if constexpr (!takes_any_width) {
       detail::check_width(sample.size(), features_);
     }
@@ -161,6 +175,11 @@ template <class S, class Label>
 struct ModelFor<S, Label> {
   using Type = typename S::template Model<Label>;
 };
+
+template <class S, class Label>
+typename ModelFor<S, Label>::Type make_model(S scorer, std::vector<Label> classes, Index features) {
+  return {std::move(scorer), std::move(classes), features};
+}
 
 }  // namespace detail
 }  // namespace discern

@@ -6,6 +6,7 @@
 #include <stop_token>
 #include <string_view>
 #include <thread>
+#include <tuple>
 #include <utility>
 
 namespace discern {
@@ -24,6 +25,8 @@ struct Report {
   Index iterations = 0;
   double objective = 0;
   bool converged = false;
+
+  static auto fields(auto& self) { return std::tie(self.iterations, self.objective, self.converged); }
 };
 
 /// A method's line to its caller: progress goes out, and a request to stop comes in.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <discern/core/archive.hpp>
 #include <discern/core/error.hpp>
 #include <discern/core/matrix.hpp>
 #include <discern/core/memory.hpp>
@@ -19,11 +20,19 @@ bool all_finite(const Scalar* values, Index count) {
   return (Row<Scalar>(values, count) * Scalar{0}).sum() == 0;  // Zero times anything but a finite number is NaN.
 }
 
+/// Whether all values are finite, or NaN where that may mark a missing one.
+template <Real Scalar>
+bool all_admitted(const Scalar* values, Index count, bool missing_allowed) {
+  return all_finite(values, count) ||
+         (missing_allowed && std::none_of(values, values + count, [](Scalar value) { return std::isinf(value); }));
+}
+
 /// Throws for a value that is not finite, or not once it is converted to the model's scalar.
 [[noreturn]] inline void fail_not_finite(double value, Index row, Index column) {
   require(!std::isfinite(value), "row ", row, ", column ", column, " is ", value, ", too large for a float model");
   fail("row ", row, ", column ", column, " is ", std::isnan(value) ? "NaN" : "infinite",
-       ", but every value must be finite");
+       ", but every value must be finite",
+       std::isnan(value) ? ". A pipeline that starts with Impute fills NaN in" : "");
 }
 
 /// Rows that fit in the second-level cache, and are enough to amortise a call.
@@ -71,6 +80,13 @@ class Samples {
   Index cols() const { return cols_; }
   T operator()(Index row, Index col) const { return data_[row * row_stride_ + col * col_stride_]; }
 
+  /// The same samples, whose checks let NaN pass as a missing value, or not.
+  Samples with_missing(bool allowed) const {
+    Samples samples = *this;
+    samples.missing_allowed_ = allowed;
+    return samples;
+  }
+
   /// All samples as an Eigen matrix. Blocks from `with_rows` are faster to walk.
   Strided matrix() const { return {data_, rows_, cols_, {col_stride_, row_stride_}}; }
   /// Whether the rows lie one after another, so that `with_rows` copies nothing.
@@ -94,8 +110,8 @@ class Samples {
   template <Real As, class Use>
   void with_checked_rows(Index first, Index count, const Use& use) const {
     with_rows<As>(first, count, [&](Rows<As> block) {
-      if (!detail::all_finite(block.data(), block.size())) {
-        find_not_finite<As>(first);
+      if (!detail::all_admitted(block.data(), block.size(), missing_allowed_)) {
+        find_refused<As>(first, 0);
       }
       use(block);
     });
@@ -120,11 +136,11 @@ class Samples {
     });
   }
 
-  /// Throws, naming the first value that is NaN or infinite.
-  void check_finite() const {
+  /// Throws, naming the first value that is NaN or infinite. The first row is called `row_offset`.
+  void check_finite(Index row_offset = 0) const {
     const auto check = [&](const T* values, Index count) {
-      if (!detail::all_finite(values, count)) {
-        find_not_finite<T>(0);
+      if (!detail::all_admitted(values, count, missing_allowed_)) {
+        find_refused<T>(0, row_offset);
       }
     };
     if (is_contiguous() || (row_stride_ == 1 && col_stride_ == rows_)) {
@@ -138,6 +154,15 @@ class Samples {
         with_rows(first, count, [&](Rows<T> block) { check(block.data(), block.size()); });
       });
     }
+  }
+
+  void write_to(Writer& out) const { out.put(matrix()); }
+  /// At least one row.
+  static Samples read_from(Reader& in, Shape shape) {
+    auto values = std::make_shared<const RowMatrix<T>>(in.matrix<RowMatrix<T>>(Reader::any, shape.features, "a row"));
+    Samples samples(*values);
+    samples.owner_ = std::move(values);
+    return samples;
   }
 
  private:
@@ -172,11 +197,11 @@ class Samples {
   }
 
   template <Real As>
-  void find_not_finite(Index first) const {
+  void find_refused(Index first, Index row_offset) const {
     for (Index row = first; row < rows_; ++row) {
       for (Index col = 0; col < cols_; ++col) {
-        if (!std::isfinite(static_cast<As>((*this)(row, col)))) {
-          detail::fail_not_finite((*this)(row, col), row, col);
+        if (const auto value = static_cast<As>((*this)(row, col)); !detail::all_admitted(&value, 1, missing_allowed_)) {
+          detail::fail_not_finite((*this)(row, col), row_offset + row, col);
         }
       }
     }
@@ -187,6 +212,7 @@ class Samples {
   Index cols_ = 0;
   Index row_stride_ = 0;
   Index col_stride_ = 0;
+  bool missing_allowed_ = false;
   std::shared_ptr<const void> owner_;
 };
 

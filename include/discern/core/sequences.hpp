@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <concepts>
+#include <discern/core/archive.hpp>
 #include <discern/core/concepts.hpp>
 #include <discern/core/error.hpp>
 #include <discern/core/input.hpp>
@@ -129,6 +130,21 @@ class Sequences {
     for (Index i = 0; i < rows(); ++i) {
       detail::check_sequence<T>(row(i), i);
     }
+  }
+
+  void write_to(Writer& out) const {
+    out.put(rows());
+    for (Index i = 0; i < rows(); ++i) {
+      out.put(row(i));
+    }
+  }
+  /// At least one sequence.
+  static Sequences read_from(Reader& in, Shape shape) {
+    Sequences sequences;
+    for (auto left = in.between<Index>(1, in.remaining(), "the number of sequences"); left > 0; --left) {
+      sequences.append(in.matrix<RowMatrix<T>>(Reader::any, shape.features, "a sequence"));
+    }
+    return sequences;
   }
 
  private:

@@ -3,13 +3,14 @@
 #include <discern/core/fit.hpp>
 #include <discern/simd/tile.hpp>
 #include <string_view>
+#include <type_traits>
 #include <utility>
 
 namespace discern {
 namespace detail {
 
 template <class = void>
-void check_loss(const Eigen::MatrixXd& loss, int classes, std::string_view caller) {
+void check_loss(const Eigen::MatrixXd& loss, Index classes, std::string_view caller) {
   require(loss.rows() == classes && loss.cols() == classes, caller, ": the loss matrix is ", loss.rows(), " x ",
           loss.cols(), ", but must have a row and a column for each of the ", classes, " classes");
   require(loss.allFinite(), caller, ": every loss must be finite");
@@ -40,7 +41,11 @@ class LeastRiskScorer {
  public:
   using Scalar = typename S::Scalar;
 
-  LeastRiskScorer(S inner, const Eigen::MatrixXd& loss) : inner_(std::move(inner)), risks_(loss) {}
+  LeastRiskScorer(S inner, Eigen::MatrixXd loss) : inner_(std::move(inner)), loss_(std::move(loss)), risks_(loss_) {
+    if constexpr (requires { inner_.has_probabilities(); }) {
+      require(inner_.has_probabilities(), "a risk needs probabilities, but the trainer gives none: use Calibrated");
+    }
+  }
 
   Index block_rows() const
     requires requires(const S& inner) { inner.block_rows(); }
@@ -56,8 +61,20 @@ class LeastRiskScorer {
     risks_.compute(probabilities.input(), scores);
   }
 
+  static std::string_view kind() { return "least risk"; }
+  void write_to(Writer& out) const
+    requires Savable<S>
+  {
+    out.record(inner_);
+    out.put(loss_);
+  }
+  static LeastRiskScorer read_from(Reader& in, Shape shape) {
+    return {in.record<S>(shape), in.matrix<Eigen::MatrixXd>(shape.classes, shape.classes, "the loss")};
+  }
+
  private:
   S inner_;
+  Eigen::MatrixXd loss_;
   NegatedRisks<Scalar> risks_;
 };
 
@@ -70,11 +87,13 @@ struct MinRisk {
   /// `loss(i, j)` is the cost of deciding class i when the truth is class j, with the classes in sorted order.
   Eigen::MatrixXd loss{};
 
-  template <Real Scalar, class Kind>
-    requires Trainer<T, Scalar, Kind>
-  auto train(const TrainingSet<Scalar, Kind>& data) const {
-    static_assert(ProbabilisticTrainer<T, Scalar, Kind>, "MinRisk needs a trainer that gives probabilities");
-    detail::check_loss(loss, data.classes, "MinRisk");
+  template <class Data>
+    requires detail::Trains<T, Data>
+  auto train(const Data& data) const {
+    using Block = typename std::remove_cvref_t<decltype(data.resident()->X)>::template Block<typename Data::Scalar>;
+    static_assert(ProbabilisticScorer<decltype(trainer.train(data)), Block>,
+                  "MinRisk needs a ProbabilisticTrainer: wrap any other in Calibrated");
+    detail::check_loss(loss, class_count(data), "MinRisk");
     return detail::LeastRiskScorer(trainer.train(data), loss);
   }
 };

@@ -5,6 +5,7 @@
 #include <discern/core/fit.hpp>
 #include <discern/decision/held_out.hpp>
 #include <discern/decision/min_risk.hpp>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -99,15 +100,25 @@ Eigen::VectorXd priors_behind(const S& scorer, const TrainingSet<T, Kind>& data)
 template <class S>
 class MinimaxScorer : public LeastRiskScorer<S> {
  public:
-  MinimaxScorer(S inner, const PriorTrial& trial)
-      : LeastRiskScorer<S>(std::move(inner), trial.weighted_loss),
-        priors_(trial.priors),
-        class_risks_(trial.class_risks) {}
+  MinimaxScorer(LeastRiskScorer<S> rule, Eigen::VectorXd priors, Eigen::VectorXd class_risks)
+      : LeastRiskScorer<S>(std::move(rule)), priors_(std::move(priors)), class_risks_(std::move(class_risks)) {}
 
   /// The least favourable priors.
   const Eigen::VectorXd& priors() const { return priors_; }
   /// Each class's mean loss on its held-out rows.
   const Eigen::VectorXd& class_risks() const { return class_risks_; }
+
+  static std::string_view kind() { return "minimax"; }
+  void write_to(Writer& out) const
+    requires Savable<S>
+  {
+    LeastRiskScorer<S>::write_to(out);
+    out.put(priors_, class_risks_);
+  }
+  static MinimaxScorer read_from(Reader& in, Shape shape) {
+    return {LeastRiskScorer<S>::read_from(in, shape), in.matrix<Eigen::VectorXd>(shape.classes, 1, "a prior"),
+            in.matrix<Eigen::VectorXd>(shape.classes, 1, "a class's risk")};
+  }
 
  private:
   Eigen::VectorXd priors_;
@@ -138,7 +149,9 @@ struct Minimax {
     const detail::PriorSearch search(
         data, detail::held_out_answers<detail::HeldOut::probabilities>(trainer, data, folds, seed, "Minimax"),
         detail::priors_behind(scorer, data), costs);
-    return detail::MinimaxScorer(std::move(scorer), search.run());
+    const detail::PriorTrial best = search.run();
+    return detail::MinimaxScorer<decltype(scorer)>({std::move(scorer), best.weighted_loss}, best.priors,
+                                                   best.class_risks);
   }
 };
 

@@ -9,6 +9,7 @@
 #include <limits>
 #include <optional>
 #include <span>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -71,6 +72,18 @@ class NeymanPearsonScorer {
       scores(row, 1) = positive_lead(scores(row, 0), scores(row, 1)) - threshold_;
       scores(row, 0) = 0;  // A tie goes to the first class, which keeps the bound.
     }
+  }
+
+  static std::string_view kind() { return "neyman-pearson"; }
+  void write_to(Writer& out) const
+    requires Savable<S>
+  {
+    out.record(inner_);
+    out.put(threshold_, confidence_);
+  }
+  static NeymanPearsonScorer read_from(Reader& in, Shape shape) {
+    in.expect(shape.classes == 2, "a threshold needs two classes");
+    return {in.record<S>(shape), in.finite<Scalar>("the threshold"), in.between(0.0, 1.0, "the confidence")};
   }
 
  private:

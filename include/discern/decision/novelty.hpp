@@ -54,6 +54,12 @@ class NoveltyTest {
     });
   }
 
+  void write_to(Writer& out) const { out.put(scaling_, index_, threshold_); }
+  NoveltyTest(Reader& in, Shape shape)
+      : scaling_(Scaling<T>::read_from(in, shape)),
+        index_(decltype(index_)::read_from(in, shape)),
+        threshold_(in.between<T>(0, infinity<T>, "the distance of novelty")) {}
+
  private:
   /// A feature that never varied has no deviation to count in, yet a change in it is news. It takes the least of the
   /// others' deviations.
@@ -77,7 +83,7 @@ class NoveltyTest {
   }
 
   Scaling<T> scaling_;
-  decltype(build_index(Auto{}, std::declval<Samples<T>>(), Euclidean{})) index_;
+  NeighborIndex<T, Euclidean, Auto> index_;
   T threshold_ = 0;
 };
 

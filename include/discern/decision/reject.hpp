@@ -6,6 +6,7 @@
 #include <discern/decision/novelty.hpp>
 #include <optional>
 #include <span>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -28,7 +29,21 @@ class RejectScorer : public S {
   RejectScorer(S inner, double min_probability, std::optional<NoveltyTest<Scalar>> novelty)
       : S(std::move(inner)), min_probability_(static_cast<Scalar>(min_probability)), novelty_(std::move(novelty)) {}
 
- protected:
+  static std::string_view kind() { return "reject"; }
+  void write_to(Writer& out) const
+    requires Savable<S>
+  {
+    out.record<S>(*this);
+    out.put(min_probability_, novelty_);
+  }
+  static RejectScorer read_from(Reader& in, Shape shape) {
+    return {in.record<S>(shape), in.between<Scalar>(0, 1, "the least probability"),
+            in.get<bool>() ? std::optional<NoveltyTest<Scalar>>(std::in_place, in, shape) : std::nullopt};
+  }
+
+  /// The distance to the training rows is not defined for a row with gaps.
+  static bool takes_missing() { return false; }
+
   /// Writes each row's winning class, or `rejected`.
   void decide_block(Rows<Scalar> rows, Index classes, std::span<int> decisions) const {
     std::ranges::fill(decisions, 0);
@@ -89,7 +104,7 @@ class RejectModel : public ClassifierModel<S, Label> {
       this->decide_block(block, classes, decisions.span());
       std::ranges::transform(decisions.span(), labels.begin() + first, [&](int each) { return label_of(each); });
     };
-    for_each_query_block<Scalar>(SamplesOf<Queries>(Q), this->features(),
+    for_each_query_block<Scalar>(admitted_by(this->scorer(), SamplesOf<Queries>(Q)), this->features(),
                                  detail::block_rows(this->scorer(), this->features(), classes), decide_some);
     return labels;
   }
@@ -97,7 +112,7 @@ class RejectModel : public ClassifierModel<S, Label> {
   /// The same for one sample, on the calling thread.
   template <SampleVector Query>
   std::optional<Label> decide_one(const Query& x) const {
-    const OneRow<Scalar> sample(x);
+    const auto sample = one_sample_for(this->scorer(), x);
     check_width(sample.size(), this->features());
     int decision = 0;
     this->decide_block(sample.block(), std::ssize(this->classes()), {&decision, 1});
@@ -134,8 +149,6 @@ struct Reject {
     using detail::require;
     require(min_probability >= 0 && min_probability <= 1, "Reject: min_probability = ", min_probability,
             ", but it must lie between 0 and 1");
-    require(min_probability == 0 || ProbabilisticTrainer<T, Scalar>, "Reject: min_probability = ", min_probability,
-            ", but the trainer gives no probabilities");
     require(novelty_rate >= 0 && novelty_rate < 1, "Reject: novelty_rate = ", novelty_rate,
             ", but it must be at least 0 and below 1");
     std::optional<detail::NoveltyTest<Scalar>> novelty;
@@ -144,6 +157,9 @@ struct Reject {
       novelty.emplace(data, novelty_rate, standardize, seed);
     }
     auto scorer = trainer.train(data);
+    require(min_probability == 0 || detail::has_probabilities<Rows<Scalar>>(scorer),
+            "Reject: min_probability = ", min_probability,
+            ", but the trainer gives no probabilities: wrap it in Calibrated");
     return detail::RejectScorer<decltype(scorer)>(std::move(scorer), min_probability, std::move(novelty));
   }
 };

@@ -2,91 +2,59 @@
 
 #include <discern/core/fit.hpp>
 #include <discern/features/transform.hpp>
-#include <span>
+#include <discern/features/transformed.hpp>
 #include <tuple>
 #include <utility>
 
 namespace discern {
-
-/// A fitted step in front of a scorer, which may be another of these.
-template <Transformer Step, class Next>
-class Transformed {
- public:
-  using Scalar = typename Step::Scalar;
-
-  Transformed(Step step, Next next, Index classes)
-      : step_(std::move(step)), next_(std::move(next)), classes_(classes) {}
-
-  /// The fitted step at position N. The last is the classifier, whose members work on the transformed features.
-  template <std::size_t N>
-  const auto& step() const {
-    if constexpr (N == 0) {
-      return step_;
-    } else if constexpr (requires { next_.template step<0>(); }) {
-      return next_.template step<N - 1>();
-    } else {
-      static_assert(N == 1, "the pipeline has no such step");
-      return next_;
-    }
-  }
-
-  auto report() const
-    requires requires(const Next& next) { next.report(); }
-  {
-    return next_.report();
-  }
-
-  void score_block(const Rows<Scalar>& rows, OutputRows<Scalar> scores) const {
-    pass(rows, [&](const Rows<Scalar>& transformed) { next_.score_block(transformed, scores); });
-  }
-
-  void probability_block(const Rows<Scalar>& rows, OutputRows<Scalar> probabilities) const
-    requires ProbabilisticScorer<Next>
-  {
-    pass(rows, [&](const Rows<Scalar>& transformed) { next_.probability_block(transformed, probabilities); });
-  }
-
-  void predict_block(const Rows<Scalar>& rows, std::span<int> winners) const {
-    pass(rows, [&](const Rows<Scalar>& transformed) { detail::predict_block(next_, transformed, classes_, winners); });
-  }
-
-  Index block_rows() const { return detail::block_rows(next_, step_.outputs(), classes_); }
-
- private:
-  template <class Use>
-  void pass(const Rows<Scalar>& rows, const Use& use) const {
-    const detail::ScratchRows<Scalar> transformed(rows.rows(), step_.outputs());
-    step_.checked_block(rows, transformed.output());
-    use(transformed.input());
-  }
-
-  Step step_;
-  Next next_;
-  Index classes_;
-};
-
 namespace detail {
 
-/// The training set that the next step sees.
 template <class Step, Real Scalar>
-TrainingSet<Scalar> transform_training_set(const Step& step, const TrainingSet<Scalar>& data) {
-  return data.with_features(Samples<Scalar>::filled(data.rows(), step.outputs(), [&](OutputRows<Scalar> out) {
+Samples<Scalar> transformed_rows(const Step& step, const TrainingSet<Scalar>& data) {
+  return Samples<Scalar>::filled(data.rows(), step.outputs(), [&](OutputRows<Scalar> out) {
     parallel_blocks(data.rows(), cache_block_rows(data.features() + out.cols()), [&](Index first, Index count) {
       data.X.with_rows(first, count, [&](const Rows<Scalar>& rows) {
         step.checked_block(rows, {&out(first, 0), count, out.cols()});
       });
     });
-  }));
+  });
+}
+
+/// The training rows that the next step sees. A stream refers to `step`, and applies it in each pass.
+template <class Step, Real Scalar>
+TrainingSet<Scalar> transform_training_set(const Step& step, const TrainingSet<Scalar>& data) {
+  return data.with_features(transformed_rows(step, data));
+}
+template <class Step, Real Scalar>
+TrainingStream<Scalar> transform_training_set(const Step& step, const TrainingStream<Scalar>& data) {
+  return data.with_features(step.outputs(), [&step](const auto& part) { return transformed_rows(step, part); });
+}
+
+template <class Step, class Data>
+concept TransformsFeatures = requires(const Step& step, const Data& data) {
+  { step.learn(data) } -> Transformer;
+};
+
+/// Whether all steps but the last transform features.
+template <class Data, class First, class... Rest>
+constexpr bool steps_lead_on() {
+  if constexpr (sizeof...(Rest) == 0) {
+    return true;
+  } else {
+    return TransformsFeatures<First, Data> && steps_lead_on<Data, Rest...>();
+  }
 }
 
 }  // namespace detail
 
-/// Steps that transform the features, and then a classifier: `Pipeline{Standardize{}, Knn{}}`.
+/// Steps that transform the features, and then a classifier: `Pipeline{Standardize{}, Knn{}}`. The last may also be a
+/// clustering, or one more step.
 ///
 /// It is a trainer itself, so cross-validation fits the steps on each fold's training rows alone.
 template <class... Steps>
   requires(sizeof...(Steps) > 0)
 struct Pipeline {
+  using Last = std::tuple_element_t<sizeof...(Steps) - 1, std::tuple<Steps...>>;
   static constexpr bool semisupervised = (SemiSupervisedTrainer<Steps> || ...);
 
   std::tuple<Steps...> steps{};
@@ -94,23 +62,40 @@ struct Pipeline {
   Pipeline() = default;
   explicit Pipeline(Steps... all) : steps(std::move(all)...) {}
 
-  template <Real Scalar>
-  auto train(const TrainingSet<Scalar>& data) const {
+  bool takes_missing() const { return detail::takes_missing(std::get<0>(steps)); }
+
+  template <RowSource Data>
+    requires detail::Trains<Last, Data> && (detail::steps_lead_on<Data, Steps...>())
+  auto train(const Data& data) const {
     return train_from<0>(data);
   }
 
+  template <RowSource Data>
+    requires detail::Learns<Last, Data> && (detail::steps_lead_on<Data, Steps...>())
+  auto learn(const Data& data) const {
+    return learn_from<0>(data);
+  }
+
  private:
-  template <std::size_t N, Real Scalar>
-  auto train_from(const TrainingSet<Scalar>& data) const {
-    using Step = std::tuple_element_t<N, std::tuple<Steps...>>;
+  template <std::size_t N, class Data>
+  auto train_from(const Data& data) const {
     if constexpr (N + 1 == sizeof...(Steps)) {
-      static_assert(Trainer<Step, Scalar>, "the last step of a pipeline must be a classifier");
       return std::get<N>(steps).train(data);
     } else {
-      static_assert(Learner<Step, Scalar>, "the steps before a pipeline's last must transform features");
       auto step = std::get<N>(steps).learn(data);
       auto next = train_from<N + 1>(detail::transform_training_set(step, data));
-      return Transformed<decltype(step), decltype(next)>(std::move(step), std::move(next), data.classes);
+      return Transformed<decltype(step), decltype(next)>(std::move(step), std::move(next), class_count(data));
+    }
+  }
+
+  template <std::size_t N, class Data>
+  auto learn_from(const Data& data) const {
+    auto step = std::get<N>(steps).learn(data);
+    if constexpr (N + 1 == sizeof...(Steps)) {
+      return step;
+    } else {
+      auto next = learn_from<N + 1>(detail::transform_training_set(step, data));
+      return Chained<decltype(step), decltype(next)>(std::move(step), std::move(next));
     }
   }
 };

@@ -2,7 +2,7 @@
 
 #include <discern/core/fit.hpp>
 #include <discern/features/transform.hpp>
-#include <numeric>
+#include <string_view>
 #include <vector>
 
 namespace discern {
@@ -13,18 +13,18 @@ class Monomials {
  public:
   using Scalar = T;
 
-  Monomials(Index features, int degree) : outputs_(features) {
+  Monomials(Index features, int degree) : degree_(degree), outputs_(features) {
+    detail::require(degree >= 1, "PolynomialFeatures: degree = ", degree, ", but it must be at least 1");
+    check_size(degree, features);
     // The terms of the last degree that hold no feature before i run from starts[i] to the end.
-    std::vector<Index> starts(features);
-    std::iota(starts.begin(), starts.end(), 0);
+    std::vector<Index> starts = detail::positions(features);
     for (int next = 2; next <= degree; ++next) {
       const Index end = outputs_;
       for (Index feature = 0; feature < features; ++feature) {
         runs_.push_back({feature, starts[feature], end - starts[feature]});
         starts[feature] = outputs_;
         outputs_ += runs_.back().count;
-        detail::require(outputs_ <= most_outputs, "PolynomialFeatures: degree = ", degree, " on ", features,
-                        " features gives more than ", most_outputs, " terms: use Svm with a Polynomial kernel");
+        check_size(degree, features);
       }
     }
   }
@@ -43,6 +43,10 @@ class Monomials {
     }
   }
 
+  static std::string_view kind() { return "polynomial features"; }
+  void write_to(Writer& out) const { out.put(degree_); }
+  static Monomials read_from(Reader& in, Shape shape) { return {shape.features, in.get<int>()}; }
+
  private:
   /// New terms: one feature times consecutive terms of the degree below.
   struct Run {
@@ -50,8 +54,14 @@ class Monomials {
     Index first;
     Index count;
   };
-  static constexpr Index most_outputs = 1'000'000;
 
+  void check_size(int degree, Index features) const {
+    constexpr Index most_outputs = 1'000'000;
+    detail::require(outputs_ <= most_outputs, "PolynomialFeatures: degree = ", degree, " on ", features,
+                    " features gives more than ", most_outputs, " terms: use Svm with a Polynomial kernel");
+  }
+
+  int degree_;
   Index outputs_;
   std::vector<Run> runs_;
 };
@@ -63,9 +73,10 @@ class Monomials {
 struct PolynomialFeatures {
   int degree = 2;  ///< Above 2 or 3, standardise first: high powers of far-off values are nearly collinear.
 
-  template <Real Scalar>
-  TransformModel<Monomials<Scalar>> learn(const TrainingSet<Scalar>& data) const {
-    detail::require(degree >= 1, "PolynomialFeatures: degree = ", degree, ", but it must be at least 1");
+  bool operator==(const PolynomialFeatures&) const = default;
+
+  template <RowSource Data>
+  TransformModel<Monomials<typename Data::Scalar>> learn(const Data& data) const {
     return {{data.features(), degree}, data.features()};
   }
 };

@@ -4,6 +4,8 @@
 #include <discern/core/error.hpp>
 #include <discern/core/fit.hpp>
 #include <discern/features/transform.hpp>
+#include <string_view>
+#include <tuple>
 #include <utility>
 
 namespace discern {
@@ -39,6 +41,14 @@ class RangeScaling {
     }
   }
 
+  static std::string_view kind() { return "scale to range"; }
+  void write_to(Writer& out) const { out.put(ranges_.lower, ranges_.upper, ranges_.minima, ranges_.maxima); }
+  static RangeScaling read_from(Reader& in, Shape shape) {
+    return RangeScaling({in.finite<double>("a range"), in.finite<double>("a range"),
+                         in.matrix<Eigen::RowVectorXd>(1, shape.features, "a range"),
+                         in.matrix<Eigen::RowVectorXd>(1, shape.features, "a range")});
+  }
+
  private:
   FeatureRanges ranges_;
 };
@@ -50,19 +60,22 @@ struct ScaleToRange {
   double lower = -1;  ///< What a feature's least value becomes.
   double upper = 1;   ///< What its largest becomes.
 
-  template <Real Scalar>
-  TransformModel<RangeScaling<Scalar>> learn(const TrainingSet<Scalar>& data) const {
+  bool operator==(const ScaleToRange&) const = default;
+
+  template <RowSource Data, class Scalar = typename Data::Scalar>
+  TransformModel<RangeScaling<Scalar>> learn(const Data& data) const {
     detail::require(lower < upper && std::isfinite(upper - lower), "ScaleToRange: lower = ", lower,
                     " and upper = ", upper, ", but they must be finite and ascend");
     const Eigen::RowVectorXd endless = Eigen::RowVectorXd::Constant(data.features(), detail::infinity<double>);
-    Extremes found = sum_over_rows(data, Extremes{endless, -endless}, [](Extremes& sum, const Batch<Scalar>& batch) {
+    const auto add = [](Extremes& sum, const Batch<Scalar>& batch) {
       for (Index row = 0; row < batch.X.rows(); ++row) {
         if (batch.weight(row) > 0) {
           sum.minima = sum.minima.cwiseMin(batch.X.row(row).template cast<double>());
           sum.maxima = sum.maxima.cwiseMax(batch.X.row(row).template cast<double>());
         }
       }
-    });
+    };
+    Extremes found = sum_over_unlabelled_rows(data, Extremes{endless, -endless}, add);
     return {RangeScaling<Scalar>({lower, upper, std::move(found.minima), std::move(found.maxima)}), data.features()};
   }
 
@@ -70,6 +83,8 @@ struct ScaleToRange {
   struct Extremes {
     Eigen::RowVectorXd minima;
     Eigen::RowVectorXd maxima;
+
+    static auto fields(auto& self) { return std::tie(self.minima, self.maxima); }
 
     Extremes& operator+=(const Extremes& other) {
       minima = minima.cwiseMin(other.minima);

@@ -5,6 +5,7 @@
 #include <discern/features/transform.hpp>
 #include <discern/simd/moments.hpp>
 #include <limits>
+#include <string_view>
 
 namespace discern {
 
@@ -15,13 +16,14 @@ class Scaling {
   using Scalar = T;
 
   Scaling(const Eigen::RowVectorXd& centers, const Eigen::RowVectorXd& scales)
-      : center_(centers.cast<T>()),
+      : centers_(centers),
+        center_(centers.cast<T>()),
         center_rest_((centers - center_.template cast<double>()).template cast<T>()),
         divisor_((scales.array() > 0)
                      .select(scales.cast<T>().array().max(std::numeric_limits<T>::denorm_min()), detail::infinity<T>)) {
   }
 
-  Eigen::RowVectorXd centers() const { return center_.template cast<double>() + center_rest_.template cast<double>(); }
+  const Eigen::RowVectorXd& centers() const { return centers_; }
   Eigen::RowVectorXd scales() const {
     return divisor_.array().isFinite().select(divisor_, T{0}).template cast<double>();
   }
@@ -34,7 +36,15 @@ class Scaling {
     }
   }
 
+  static std::string_view kind() { return "standardize"; }
+  void write_to(Writer& out) const { out.put(centers(), scales()); }
+  static Scaling read_from(Reader& in, Shape shape) {
+    const auto centers = in.matrix<Eigen::RowVectorXd>(1, shape.features, "the centre of a scaling");
+    return {centers, in.matrix<Eigen::RowVectorXd>(1, shape.features, "the scale of a scaling")};
+  }
+
  private:
+  Eigen::RowVectorXd centers_;
   RowVector<T> center_;
   RowVector<T> center_rest_;  ///< The digits of the centre that T cannot hold.
   RowVector<T> divisor_;
@@ -45,8 +55,10 @@ class Scaling {
 /// A feature that is constant there, but for its last bit, becomes 0 for every sample: the training rows say nothing
 /// about it.
 struct Standardize {
-  template <Real Scalar>
-  TransformModel<Scaling<Scalar>> learn(const TrainingSet<Scalar>& data) const {
+  bool operator==(const Standardize&) const = default;
+
+  template <RowSource Data, class Scalar = typename Data::Scalar>
+  TransformModel<Scaling<Scalar>> learn(const Data& data) const {
     const Moments moments = overall_moments(data, Spread::diagonal);
     Eigen::RowVectorXd deviations = moments.variances.cwiseSqrt();
     for (Index j = 0; j < deviations.size(); ++j) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <discern/core/archive.hpp>
 #include <discern/core/concepts.hpp>
 #include <discern/core/input.hpp>
 #include <utility>
@@ -29,7 +30,8 @@ class TransformModel : public T {
   template <DenseMatrix Input>
   Matrix<Scalar> transform(const Input& X) const {
     return detail::map_queries<Scalar>(
-        detail::SamplesOf<Input>(X), features_, detail::cache_block_rows(features_ + this->outputs()), this->outputs(),
+        detail::admitted_by(*this, detail::SamplesOf<Input>(X)), features_,
+        detail::cache_block_rows(features_ + this->outputs()), this->outputs(),
         [&](const Rows<Scalar>& rows, OutputRows<Scalar> out) { checked_block(rows, out); });
   }
 
@@ -38,6 +40,9 @@ class TransformModel : public T {
     this->transform_block(rows, out);
     detail::require(detail::all_finite(out.data(), out.size()), "a transformed feature overflows: scale the data down");
   }
+
+  /// The record is that of `T`.
+  static TransformModel read_from(Reader& in, Shape shape) { return {T::read_from(in, shape), shape.features}; }
 
  private:
   Index features_;

@@ -5,6 +5,7 @@
 #include <discern/indexes/choice.hpp>
 #include <discern/indexes/kd_tree.hpp>
 #include <optional>
+#include <string_view>
 #include <utility>
 
 namespace discern {
@@ -51,6 +52,8 @@ std::optional<ProjectedSearcher<T, M>> projected_tree(const Samples<T>& points, 
 /// It builds the trees that the data's shape allows, and keeps the first on which a few trial queries cost less than
 /// brute force would.
 struct Auto {
+  static std::string_view kind() { return "auto"; }
+
   template <Real T, BoxBoundedMetric M>
   typename detail::AutoSearcher<T, M>::Type build(const Samples<T>& points, const M& metric) const {
     const Index brute_work = EuclideanLikeMetric<M> && detail::suits_codes(points)

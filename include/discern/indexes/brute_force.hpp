@@ -9,6 +9,7 @@
 #include <discern/indexes/index.hpp>
 #include <discern/indexes/strips.hpp>
 #include <span>
+#include <string_view>
 #include <utility>
 
 namespace discern {
@@ -32,6 +33,8 @@ class PlainSearcher {
     }
   }
 
+  Samples<T> points() const { return rows_.all(); }
+
  private:
   Assignable<M> metric_;
   StoredRows<T> rows_;
@@ -50,6 +53,8 @@ bool suits_codes(const Samples<T>& points) {
 /// The built-in metrics run in tiles. Wide rows under a Euclidean-like metric are screened by 7-bit codes first,
 /// unless a trial shows that those exclude too few.
 struct BruteForce {
+  static std::string_view kind() { return "brute force"; }
+
   template <Real T, Metric<T> M>
   detail::PlainSearcher<T, M> build(const Samples<T>& points, const M& metric) const {
     return {points, metric};

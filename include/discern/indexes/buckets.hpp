@@ -5,6 +5,8 @@
 #include <discern/indexes/embedded_searcher.hpp>
 #include <discern/indexes/grid.hpp>
 #include <discern/indexes/index.hpp>
+#include <string_view>
+#include <tuple>
 
 namespace discern {
 
@@ -15,6 +17,8 @@ struct Buckets {
   double width = 0;  ///< A cube's edge, or 0 for about 16 rows in each. It changes the speed, never the answer.
 
   static constexpr bool needs_box_bound = true;
+  static std::string_view kind() { return "buckets"; }
+  static auto fields(auto& self) { return std::tie(self.width); }
 
   template <Real T, BoxBoundedMetric M>
   detail::Screened<T, M, detail::Grid> build(const Samples<T>& points, const M& metric) const {

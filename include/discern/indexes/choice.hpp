@@ -36,6 +36,10 @@ class OneOf {
     std::visit(locate_with, chosen_);
   }
 
+  Samples<T> points() const {
+    return std::visit([](const auto& searcher) { return searcher.points(); }, chosen_);
+  }
+
  private:
   std::variant<Searchers...> chosen_;
 };

@@ -43,6 +43,8 @@ class DivergenceSearcher {
     });
   }
 
+  Samples<T> points() const { return rows_.all(); }
+
  private:
   /// Stands in for the infinite surprise of q = 0, and exceeds that of any positive double.
   static constexpr double largest_surprise = 1500;

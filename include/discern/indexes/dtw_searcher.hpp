@@ -62,6 +62,14 @@ class DtwSearcher {
     }
   }
 
+  decltype(auto) points() const {
+    if constexpr (std::same_as<Block, Rows<T>>) {
+      return Samples<T>(Rows<T>(references_.row(0).data(), references_.rows(), longest()));
+    } else {
+      return (references_);
+    }
+  }
+
  private:
   struct Candidate {
     T bound;

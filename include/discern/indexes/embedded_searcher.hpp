@@ -53,6 +53,8 @@ class EmbeddedSearcher {
     }
   }
 
+  Samples<T> points() const { return rows_.all(); }
+
  private:
   template <class... Options>
   Screen make_screen(const Samples<T>& points, const Options&... options) const {

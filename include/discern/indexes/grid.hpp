@@ -54,6 +54,8 @@ class Grid {
     }
   }
 
+  const Strips<T>& strips() const { return strips_; }
+
  private:
   /// A shell has about r^(axes - 1) cells, so more axes cost more than they exclude.
   static constexpr Index most_axes = 4;

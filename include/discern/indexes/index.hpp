@@ -1,16 +1,19 @@
 #pragma once
 
 #include <algorithm>
+#include <discern/core/archive.hpp>
 #include <discern/core/assignable.hpp>
 #include <discern/core/concepts.hpp>
 #include <discern/core/fit.hpp>
 #include <discern/indexes/locality.hpp>
 #include <discern/indexes/shortlist.hpp>
+#include <discern/metrics/learning.hpp>
 #include <discern/metrics/norms.hpp>
 #include <limits>
 #include <memory>
 #include <numeric>
 #include <span>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -29,15 +32,20 @@ struct Neighbors {
 };
 
 /// Exact search among fixed rows: what `make_index` returns. It is immutable, and safe to call from many threads.
-template <Real T, class M, class SearcherType>
+template <Real T, class M, class I, class Kind = Samples<T>>
 class NeighborIndex {
  public:
   using Scalar = T;
-  using Searcher = SearcherType;
+  using Searcher = decltype(std::declval<const I&>().build(std::declval<const Kind&>(), std::declval<const M&>()));
   using Visit = detail::FunctionRef<void(Index, std::span<const Neighbor<T>>)>;
 
-  NeighborIndex(Searcher searcher, M metric, Index rows, Index features)
-      : searcher_(std::move(searcher)), metric_(std::move(metric)), rows_(rows), features_(features) {}
+  /// The points are checked, and the metric has nothing left to learn.
+  NeighborIndex(const I& policy, const Kind& points, const M& metric)
+      : rows_(checked_rows(points.rows())),
+        features_(points.cols()),
+        policy_(policy),
+        metric_(metric),
+        searcher_(policy.build(points, metric)) {}
 
   Index rows() const { return rows_; }
   Index features() const { return features_; }
@@ -98,7 +106,43 @@ class NeighborIndex {
     return std::min(budget / (2 * features_ * Index{sizeof(T)} + 16) + 1, 1024 * chunk_rows(k));
   }
 
+  /// For methods: the rows that were indexed. They may borrow from the index.
+  decltype(auto) points() const { return searcher_.points(); }
+
+  /// What is searched, as the end of a record's kind.
+  static std::string space()
+    requires SavablePolicy<M>
+  {
+    return detail::concat(M::kind(), std::same_as<Kind, Samples<T>> ? "" : " on sequences");
+  }
+
+  static std::string kind() { return "index: " + space(); }
+
+  /// The rows are saved and the structure is not, so a file opens under any policy, with the same answers.
+  void write_to(Writer& out) const
+    requires SavablePolicy<M> && SavablePolicy<I>
+  {
+    Writer options;
+    options.put(policy_.get());
+    out.put(metric(), I::kind(), std::move(options).bytes(), points());
+  }
+
+  static NeighborIndex read_from(Reader& in, Shape shape) {
+    const M metric = in.policy<M>(shape);
+    const bool same_policy = in.get<std::string>() == I::kind();
+    const auto options = in.get<std::string>();
+    const TrainingSet<T, Kind> data{Kind::read_from(in, shape)};
+    detail::check_domain(metric, data);
+    return {same_policy ? Reader(options, in.name()).get<I>() : I{}, data.X, metric};
+  }
+
  private:
+  static Index checked_rows(Index rows) {
+    constexpr Index most = std::numeric_limits<int>::max() - 64;
+    detail::require(rows <= most, "an index holds at most ", most, " rows, but there are ", rows);
+    return rows;
+  }
+
   /// The queries whose shortlists are open at once.
   Index chunk_rows(Index k) const { return std::clamp<Index>(131072 / std::max(k, features_ / 4), 1, 384); }
 
@@ -145,10 +189,11 @@ class NeighborIndex {
     searcher_.search(queries, lists);
   }
 
-  Searcher searcher_;
-  detail::Assignable<M> metric_;
   Index rows_;
   Index features_;
+  detail::Assignable<I> policy_;
+  detail::Assignable<M> metric_;
+  Searcher searcher_;
 };
 
 namespace detail {
@@ -159,39 +204,10 @@ concept SearchedBy =
     requires(const typename SearchIndex::Searcher& searcher, const Block& queries,
              std::span<Shortlist<typename SearchIndex::Scalar>> lists) { searcher.search(queries, lists); };
 
-/// Throws, naming the first training row that the metric cannot take.
-template <class M, Real T, class Kind>
-void check_domain([[maybe_unused]] const M& metric, [[maybe_unused]] const TrainingSet<T, Kind>& data) {
-  if constexpr (requires(const Row<T>& x) { metric.objection(x); }) {
-    parallel_blocks(data.rows(), cache_block_rows(data.features()), [&](Index first, Index count) {
-      data.X.with_rows(first, count, [&](const Rows<T>& block) {
-        for (Index row = 0; row < count; ++row) {
-          check_domain(metric, row_of(block, row), "row ", data.source_row(first + row));
-        }
-      });
-    });
-  }
-}
-
-/// The metric after it has learned from the data, if it is one that learns.
-template <class M, Real T, class Kind>
-M learn_metric(const M& metric, const TrainingSet<T, Kind>& data) {
-  check_domain(metric, data);
-  if constexpr (requires { metric.learn(data); }) {
-    return metric.learn(data);
-  } else {
-    return metric;
-  }
-}
-
 /// An index of checked points, under a metric that has nothing left to learn.
 template <class I, class Kind, class M>
 auto build_index(const I& index, const Kind& points, const M& metric) {
-  constexpr Index most_rows = std::numeric_limits<int>::max() - 64;
-  require(points.rows() <= most_rows, "an index holds at most ", most_rows, " rows, but there are ", points.rows());
-  auto searcher = index.build(points, metric);
-  return NeighborIndex<typename Kind::Scalar, M, decltype(searcher)>(std::move(searcher), metric, points.rows(),
-                                                                     points.cols());
+  return NeighborIndex<typename Kind::Scalar, M, I, Kind>(index, points, metric);
 }
 
 }  // namespace detail

@@ -188,6 +188,8 @@ class DirectSearcher {
     screen_.locate(queries, places);
   }
 
+  Samples<T> points() const { return screen_.strips().points(); }
+
  private:
   using Step = decltype(std::declval<M>().step());
 

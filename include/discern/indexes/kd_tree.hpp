@@ -4,6 +4,8 @@
 #include <discern/indexes/embedded_searcher.hpp>
 #include <discern/indexes/index.hpp>
 #include <discern/indexes/tree.hpp>
+#include <string_view>
+#include <tuple>
 
 namespace discern {
 
@@ -14,6 +16,8 @@ struct KdTree {
   Index leaf_size = 32;  ///< The most rows in a leaf. It changes the speed, never the answer.
 
   static constexpr bool needs_box_bound = true;
+  static std::string_view kind() { return "kd-tree"; }
+  static auto fields(auto& self) { return std::tie(self.leaf_size); }
 
   template <Real T, BoxBoundedMetric M>
   detail::Screened<T, M, detail::Tree> build(const Samples<T>& points, const M& metric) const {

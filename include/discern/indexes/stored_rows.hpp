@@ -18,6 +18,7 @@ class StoredRows {
 
   Index rows() const { return std::ssize(values_) / features_; }
   Row<T> operator[](Index row) const { return {values_.data() + row * features_, features_}; }
+  Samples<T> all() const { return Samples<T>(Rows<T>(values_.data(), rows(), features_)); }
 
  private:
   Index features_;

@@ -47,6 +47,15 @@ class Strips {
   Index row(Index position) const { return order_.empty() ? position : order_[position]; }
   const Panels<T>& panels() const { return panels_; }
 
+  /// The points, in their own order.
+  Samples<T> points() const {
+    return Samples<T>::filled(size_, panels_.features(), [&](OutputRows<T> out) {
+      for (Index position = 0; position < size_; ++position) {
+        panels_.get(position, &out(row(position), 0));
+      }
+    });
+  }
+
  private:
   Panels<T> panels_;
   Buffer<int> order_;
@@ -70,6 +79,8 @@ class Scan {
   void search(Step step, const Rows<T>& queries, std::span<Judge> judges) const {
     dispatch([&](auto target) { scan_all(target, step, strips_, row_operand(queries), judges.data()); });
   }
+
+  const Strips<T>& strips() const { return strips_; }
 
  private:
   Strips<T> strips_;

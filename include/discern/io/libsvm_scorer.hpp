@@ -2,12 +2,15 @@
 
 #include <algorithm>
 #include <discern/core/error.hpp>
+#include <discern/core/labels.hpp>
 #include <discern/core/memory.hpp>
 #include <discern/core/sparse.hpp>
 #include <discern/io/libsvm_machines.hpp>
 #include <discern/io/libsvm_probabilities.hpp>
 #include <discern/svm/deciders.hpp>
+#include <discern/svm/machines_record.hpp>
 #include <span>
+#include <string_view>
 #include <utility>
 #include <variant>
 
@@ -55,6 +58,26 @@ class LibsvmScorer {
     judge(rows, [&](Index row, const double* /*decisions*/, std::span<const double> merits) {
       winners[row] = header_.classes[std::ranges::max_element(merits) - merits.begin()];
     });
+  }
+
+  static std::string_view kind() { return "LIBSVM model"; }
+  void write_to(Writer& out) const {
+    out.put(header_.formula, header_.labels, header_.prob_a, header_.prob_b);
+    write_machines(out, machines_, header_.formula.has_value());
+  }
+  static LibsvmScorer read_from(Reader& in, Shape shape) {
+    LibsvmHeader header{in.get<std::optional<KernelFormula>>(), in.get<std::vector<int>>(), {}};
+    if (header.formula) {
+      in.expect(header.formula->kind <= KernelFormula::Kind::sigmoid, "its kernel is unknown");
+    }
+    auto [distinct, classes] = encode_labels(header.labels);
+    in.expect(std::ssize(distinct) == shape.classes && header.size() == shape.classes, "its labels do not match");
+    header.classes = std::move(classes);
+    const Index pairs = shape.classes * (shape.classes - 1) / 2;
+    header.prob_a = in.list_or_none(pairs, -most_of<double>, most_of<double>, "a sigmoid");
+    header.prob_b = in.list(std::ssize(header.prob_a), -most_of<double>, most_of<double>, "a sigmoid");
+    auto machines = read_machines<T>(in, shape, header.formula.has_value());
+    return {std::move(header), std::move(machines)};
   }
 
  protected:

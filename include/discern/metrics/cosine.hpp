@@ -3,6 +3,7 @@
 #include <cmath>
 #include <discern/core/error.hpp>
 #include <discern/metrics/norms.hpp>
+#include <string_view>
 
 namespace discern::detail {
 
@@ -23,6 +24,8 @@ namespace discern {
 ///
 /// It is computed as half the squared distance between the unit vectors, so small angles keep their digits.
 struct Cosine {
+  static std::string_view kind() { return "cosine"; }
+
   /// Why the metric cannot take a vector, or null if it can.
   template <Real T>
   static const char* objection(const Row<T>& x) {

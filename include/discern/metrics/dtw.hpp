@@ -10,6 +10,8 @@
 #include <limits>
 #include <optional>
 #include <span>
+#include <string_view>
+#include <tuple>
 #include <type_traits>
 
 namespace discern::detail {
@@ -54,6 +56,9 @@ namespace discern {
 struct Dtw {
   /// The most steps by which a match may run early or late, beyond the difference of the lengths. By default, any.
   std::optional<Index> band{};
+
+  static std::string_view kind() { return "dtw"; }
+  static auto fields(auto& self) { return std::tie(self.band); }
 
   /// Each sequence has one row for each step and one column for each channel. A vector is one channel.
   template <DenseMatrix A, DenseMatrix B>

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <discern/metrics/pair.hpp>
 #include <discern/simd/dispatch.hpp>
+#include <string_view>
 
 namespace discern {
 
@@ -11,6 +12,8 @@ namespace discern {
 /// It is meant for distributions, and does not normalise them. It is not symmetric. An entry with p = 0 adds nothing,
 /// and one with p > 0 and q = 0 makes it infinite.
 struct KullbackLeibler {
+  static std::string_view kind() { return "kullback-leibler"; }
+
   /// Why the metric cannot take a vector, or null if it can.
   template <Real T>
   static const char* objection(const Row<T>& x) {

@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <cmath>
+#include <discern/core/archive.hpp>
 #include <discern/core/error.hpp>
-#include <discern/core/training_set.hpp>
+#include <discern/core/row_source.hpp>
 #include <discern/metrics/norms.hpp>
 #include <discern/simd/moments.hpp>
 #include <discern/simd/whitening.hpp>
+#include <string_view>
 #include <vector>
 
 namespace discern {
@@ -46,29 +48,32 @@ class Mahalanobis {
   }
 
   /// This metric if it has a covariance, or else the one with the covariance within the classes of `data`.
-  template <Real T>
-  Mahalanobis learn(const TrainingSet<T>& data) const {
+  template <RowSource Data>
+  Mahalanobis learn(const Data& data) const {
     if (has_covariance()) {
       check_features(data.features());
       return *this;
     }
     const Moments moments = class_moments(data, Spread::pooled);
-    const double spare_rows = effective_rows(data, -1) - static_cast<double>(moments.weights.size());
-    return learned<T>(moments.covariances[0], spare_rows, moments);
+    const double spare_rows = moments.support().sum() - static_cast<double>(moments.weights.size());
+    return learned<typename Data::Scalar>(moments.covariances[0], spare_rows, moments);
   }
 
-  /// The same with a covariance for each class.
+  /// The same with a covariance for each class, from moments of rows in T with the spread `class_spread()`.
   template <Real T>
-  std::vector<Mahalanobis> learn_each_class(const TrainingSet<T>& data) const {
-    std::vector<Mahalanobis> metrics(data.classes, has_covariance() ? learn(data) : *this);
-    if (!has_covariance()) {
-      const Moments moments = class_moments(data, Spread::full);
-      detail::parallel_for(data.classes, [&](Index label) {
-        metrics[label] = learned<T>(moments.covariances[label], effective_rows(data, label) - 1, moments);
-      });
+  std::vector<Mahalanobis> learn_each_class(const Moments& moments) const {
+    std::vector<Mahalanobis> metrics(moments.weights.size(), *this);
+    if (has_covariance()) {
+      check_features(moments.means.cols());
+      return metrics;
     }
+    const Eigen::VectorXd support = moments.support();
+    detail::parallel_for(support.size(), [&](Index label) {
+      metrics[label] = learned<T>(moments.covariances[label], support(label) - 1, moments);
+    });
     return metrics;
   }
+  Spread class_spread() const { return has_covariance() ? Spread::none : Spread::full; }
 
   template <SampleVector A, SampleVector B>
   auto operator()(const A& a, const B& b) const {
@@ -119,6 +124,18 @@ class Mahalanobis {
   /// A bound on the rounding error of `whiten`, relative to the length of its result.
   double whitening_error() const { return whitening_error_; }
 
+  static std::string_view kind() { return "mahalanobis"; }
+  void write_to(Writer& out) const { out.put(whitening_.unpacked(), variances_); }
+  template <class = void>
+  static Mahalanobis read_from(Reader& in, Shape shape) {
+    const auto W = in.matrix<RowMatrix<double>>(shape.features, shape.features, "a whitening");
+    const auto variances = in.matrix<Eigen::VectorXd>(shape.features, 1, "the variances behind a whitening");
+    in.expect(variances.minCoeff() >= 0, "a variance is negative");
+    Mahalanobis metric;
+    metric.keep(W, variances);
+    return metric;
+  }
+
  private:
   bool has_covariance() const { return whitening_.points() > 0; }
 
@@ -126,17 +143,6 @@ class Mahalanobis {
     detail::require(has_covariance(), "Mahalanobis: there is no covariance yet; give one, or let fit learn one");
     detail::require(features == whitening_.points(), "Mahalanobis: the covariance is for ", whitening_.points(),
                     " features, but the data has ", features);
-  }
-
-  /// The rows behind a class's covariance, or all classes' for -1. A weight counts as rows only above 1, so that
-  /// weights which sum to 1 do not make the data look scarce.
-  template <Real T>
-  static double effective_rows(const TrainingSet<T>& data, Index label) {
-    double rows = 0;
-    for (Index row = 0; row < data.rows(); ++row) {
-      rows += label < 0 || data.y[row] == label ? std::max(1.0, data.weight(row)) : 0;
-    }
-    return rows;
   }
 
   template <Real T>
@@ -165,11 +171,13 @@ class Mahalanobis {
   template <class = void>
   void keep(const RowMatrix<double>& W, const Eigen::VectorXd& variances) {
     whitening_ = detail::Panels<double>(W);
+    variances_ = variances;
     const double condition = (W * variances.cwiseSqrt().asDiagonal()).norm() * std::sqrt(static_cast<double>(W.rows()));
     whitening_error_ = 4 * static_cast<double>(W.rows() + 2) * condition * detail::epsilon<double>;
   }
 
   detail::Panels<double> whitening_;
+  Eigen::VectorXd variances_;
   double whitening_error_ = 0;
 };
 

@@ -5,6 +5,8 @@
 #include <discern/core/memory.hpp>
 #include <discern/metrics/pair.hpp>
 #include <discern/simd/tile.hpp>
+#include <string_view>
+#include <tuple>
 
 /// \file
 /// The L-norm distances. Each is summed in double from differences and rounded once, so it stays exact far from the
@@ -90,15 +92,24 @@ struct FixedNorm {
 }  // namespace detail
 
 /// The straight-line distance: the root of the summed squared differences.
-struct Euclidean : detail::FixedNorm<detail::SquaredDifference> {};
+struct Euclidean : detail::FixedNorm<detail::SquaredDifference> {
+  static std::string_view kind() { return "euclidean"; }
+};
 /// The sum of the absolute differences.
-struct Manhattan : detail::FixedNorm<detail::AbsoluteDifference> {};
+struct Manhattan : detail::FixedNorm<detail::AbsoluteDifference> {
+  static std::string_view kind() { return "manhattan"; }
+};
 /// The largest absolute difference.
-struct Chebyshev : detail::FixedNorm<detail::LargestDifference> {};
+struct Chebyshev : detail::FixedNorm<detail::LargestDifference> {
+  static std::string_view kind() { return "chebyshev"; }
+};
 
 /// The p-th root of the summed p-th powers of the absolute differences.
 struct Minkowski {
   double p = 2;  ///< Any positive number. 1, 2 and infinity give Manhattan, Euclidean and Chebyshev, which are faster.
+
+  static std::string_view kind() { return "minkowski"; }
+  static auto fields(auto& self) { return std::tie(self.p); }
 
   detail::PowerOfDifference step() const {
     detail::require(p > 0, "Minkowski: p = ", p, ", but it must be positive");

@@ -10,6 +10,7 @@
 #include <discern/indexes/index.hpp>
 #include <initializer_list>
 #include <span>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -45,6 +46,19 @@ class ModeMeans {
   void predict_block(const Rows<Scalar>& rows, std::span<int> winners) const {
     index_.for_each_nearest(rows, 1,
                             [&](Index query, const auto& nearest) { winners[query] = mean_classes_[nearest[0].row]; });
+  }
+
+  static std::string kind() { return "k nearest means: " + SearchIndex::space(); }
+  void write_to(Writer& out) const
+    requires Savable<SearchIndex>
+  {
+    out.put(index_, mean_classes_);
+  }
+  static ModeMeans read_from(Reader& in, Shape shape) {
+    auto index = SearchIndex::read_from(in, shape);
+    auto classes = in.list(index.rows(), 0, static_cast<int>(shape.classes) - 1, "a mean's class");
+    RowMatrix<Scalar> means = index.points().matrix();
+    return {std::move(index), std::move(means), std::move(classes)};
   }
 
  private:

@@ -5,6 +5,7 @@
 #include <discern/indexes/index.hpp>
 #include <discern/nearest/ballot.hpp>
 #include <span>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -57,7 +58,24 @@ class NeighborVotes {
 
   Index block_rows() const { return index_.block_rows(k_); }
 
+  static std::string kind() { return "k-NN: " + SearchIndex::space(); }
+  void write_to(Writer& out) const
+    requires Savable<SearchIndex>
+  {
+    out.put(index_, labels_, weights_, source_rows_, k_, vote_);
+  }
+  static NeighborVotes read_from(Reader& in, Shape shape) { return {in, shape}; }
+
  private:
+  NeighborVotes(Reader& in, Shape shape)
+      : index_(SearchIndex::read_from(in, shape)),
+        labels_(in.list(index_.rows(), 0, static_cast<int>(shape.classes) - 1, "a row's class")),
+        weights_(in.list_or_none(index_.rows(), detail::least_positive<double>, detail::most_of<double>, "a weight")),
+        source_rows_(in.list_or_none(index_.rows(), Index{0}, detail::most_of<Index>, "a row's number")),
+        classes_(shape.classes),
+        k_(in.between(Index{1}, index_.rows(), "k")),
+        vote_(in.between(Vote::uniform, Vote::distance, "the kind of vote")) {}
+
   template <class Block, class Use>
   void poll(const Block& rows, const Use& use) const {
     detail::Ballot ballot(vote_, labels_, weights_, classes_);

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <algorithm>
 #include <discern/core/fit.hpp>
 #include <discern/indexes/brute_force.hpp>
 #include <discern/metrics/mahalanobis.hpp>
 #include <discern/simd/moments.hpp>
 #include <span>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -16,8 +18,7 @@ class ClassMeans {
  public:
   using Scalar = T;
 
-  ClassMeans(RowMatrix<T> means, const M& metric, const TrainingSet<T>& data)
-      : means_(std::move(means)), index_(index_of(means_, detail::learn_metric(metric, data))) {}
+  ClassMeans(RowMatrix<T> means, const M& metric) : means_(std::move(means)), index_(index_of(means_, metric)) {}
 
   /// One row for each class.
   const RowMatrix<T>& means() const { return means_; }
@@ -38,8 +39,18 @@ class ClassMeans {
         rows, 1, [&](Index query, const auto& nearest) { winners[query] = static_cast<int>(nearest[0].row); });
   }
 
+  static std::string kind() { return "nearest mean: " + MeanIndex::space(); }
+  void write_to(Writer& out) const
+    requires SavablePolicy<M>
+  {
+    out.put(means_, index_.metric());
+  }
+  static ClassMeans read_from(Reader& in, Shape shape) {
+    return {in.matrix<RowMatrix<T>>(shape.classes, shape.features, "a mean"), in.policy<M>(shape)};
+  }
+
  private:
-  using MeanIndex = decltype(detail::build_index(BruteForce{}, std::declval<Samples<T>>(), std::declval<M>()));
+  using MeanIndex = NeighborIndex<T, M, BruteForce>;
 
   static MeanIndex index_of(const RowMatrix<T>& means, const M& metric) {
     for (Index label = 0; label < means.rows(); ++label) {
@@ -58,8 +69,8 @@ class ClassMeans<T, Mahalanobis> {
  public:
   using Scalar = T;
 
-  ClassMeans(RowMatrix<T> means, const Mahalanobis& metric, const TrainingSet<T>& data)
-      : means_(std::move(means)), metrics_(metric.learn_each_class(data)) {}
+  ClassMeans(RowMatrix<T> means, std::vector<Mahalanobis> metrics)
+      : means_(std::move(means)), metrics_(std::move(metrics)) {}
 
   const RowMatrix<T>& means() const { return means_; }
 
@@ -68,6 +79,18 @@ class ClassMeans<T, Mahalanobis> {
       metrics_[label].distances(rows, Row<T>(&means_(label, 0), means_.cols()), scores.data() + label, scores.cols());
     }
     scores = -scores;
+  }
+
+  static std::string kind() { return "nearest mean: mahalanobis"; }
+  void write_to(Writer& out) const {
+    out.put(means_);
+    std::ranges::for_each(metrics_, [&](const Mahalanobis& metric) { out.put(metric); });
+  }
+  static ClassMeans read_from(Reader& in, Shape shape) {
+    auto means = in.matrix<RowMatrix<T>>(shape.classes, shape.features, "a mean");
+    std::vector<Mahalanobis> metrics(shape.classes);
+    std::ranges::generate(metrics, [&] { return Mahalanobis::read_from(in, shape); });
+    return {std::move(means), std::move(metrics)};
   }
 
  private:
@@ -83,10 +106,15 @@ template <class M = Euclidean>
 struct NearestMean {
   M metric{};  ///< Mahalanobis{} learns a covariance for each class, so that wide classes reach further.
 
-  template <Real Scalar>
+  template <RowSource Data, class Scalar = typename Data::Scalar>
     requires Metric<M, Scalar>
-  auto train(const TrainingSet<Scalar>& data) const {
-    return ClassMeans<Scalar, M>(class_moments(data, Spread::none).means.template cast<Scalar>(), metric, data);
+  ClassMeans<Scalar, M> train(const Data& data) const {
+    if constexpr (std::same_as<M, Mahalanobis>) {
+      const Moments moments = class_moments(data, metric.class_spread());
+      return {moments.means.cast<Scalar>(), metric.template learn_each_class<Scalar>(moments)};
+    } else {
+      return {class_moments(data, Spread::none).means.template cast<Scalar>(), detail::learn_metric(metric, data)};
+    }
   }
 };
 

@@ -1,10 +1,12 @@
 #pragma once
 
 #include <algorithm>
+#include <discern/core/archive.hpp>
 #include <discern/core/memory.hpp>
 #include <discern/core/progress.hpp>
 #include <discern/simd/softmax.hpp>
 #include <discern/simd/tile.hpp>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -110,6 +112,25 @@ class MlpScorer {
   void probability_block(Rows<T> rows, OutputRows<T> probabilities) const {
     score_block(rows, probabilities);
     detail::softmax_rows(probabilities);
+  }
+
+  static std::string_view kind() { return "multilayer perceptron"; }
+  void write_to(Writer& out) const {
+    out.put(network_.means, network_.scales, network_.activation, std::ssize(network_.layers));
+    for (const detail::DenseLayer<T>& layer : network_.layers) {
+      out.put(layer.weights.unpacked());
+    }
+    out.put(report_);
+  }
+  static MlpScorer read_from(Reader& in, Shape shape) {
+    detail::Network<T> network{in.matrix<RowVector<T>>(1, shape.features, "a feature's mean"),
+                               in.matrix<RowVector<T>>(1, shape.features, "a feature's scale"),
+                               in.between(Activation::relu, Activation::tanh, "the activation")};
+    for (Index left = in.between<Index>(1, in.remaining(), "the number of layers"); left > 0; --left) {
+      const Index inputs = network.layers.empty() ? shape.features : network.layers.back().units();
+      network.add_layer(in.matrix<Matrix<T>>(left == 1 ? shape.classes : Reader::any, inputs + 1, "a layer"));
+    }
+    return {std::move(network), in.get<Report>()};
   }
 
  private:

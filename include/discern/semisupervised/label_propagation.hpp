@@ -10,6 +10,7 @@
 #include <numeric>
 #include <optional>
 #include <span>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -70,6 +71,19 @@ class PropagatedLabels {
   template <SearchedBy<SearchIndex> Block>
   void probability_block(const Block& rows, OutputRows<Scalar> probabilities) const {
     score_block(rows, probabilities);
+  }
+
+  static std::string kind() { return "label propagation: " + SearchIndex::space(); }
+  void write_to(Writer& out) const
+    requires Savable<SearchIndex>
+  {
+    out.put(index_, votes_, k_, report_);
+  }
+  static PropagatedLabels read_from(Reader& in, Shape shape) {
+    auto index = SearchIndex::read_from(in, shape);
+    auto votes = in.matrix<RowMatrix<Scalar>>(index.rows(), shape.classes, "a row's shares");
+    const Index k = in.between(Index{1}, index.rows(), "k");
+    return {std::move(index), std::move(votes), k, in.get<Report>()};
   }
 
  private:

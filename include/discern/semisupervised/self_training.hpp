@@ -2,6 +2,7 @@
 
 #include <discern/core/fit.hpp>
 #include <discern/semisupervised/labelled_rows.hpp>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -19,6 +20,15 @@ class SelfTrainedScorer : public S {
 
   /// The rounds that added labels, and as the objective, the number of rows that are left without one.
   const Report& report() const { return report_; }
+
+  static std::string_view kind() { return "self-training"; }
+  void write_to(Writer& out) const
+    requires Savable<S>
+  {
+    out.record<S>(*this);
+    out.put(report_);
+  }
+  static SelfTrainedScorer read_from(Reader& in, Shape shape) { return {in.record<S>(shape), in.get<Report>()}; }
 
  private:
   Report report_;

@@ -5,7 +5,8 @@
 #include <discern/core/error.hpp>
 #include <discern/core/memory.hpp>
 #include <discern/core/parallel.hpp>
-#include <discern/core/training_set.hpp>
+#include <discern/core/row_source.hpp>
+#include <discern/simd/moment_sum.hpp>
 #include <discern/simd/scatter.hpp>
 #include <numeric>
 #include <span>
@@ -16,34 +17,18 @@
 #include <discern/simd/for_each_target.hpp>
 
 namespace discern {
-
-/// How much `class_moments` learns about the spread around the means.
-enum class Spread {
-  none,
-  diagonal,  ///< Variances.
-  pooled,    ///< Variances, and one covariance matrix around the class means.
-  full,      ///< Variances, and a covariance matrix for each class.
-};
-
-/// Weighted moments, with one row for each class. Variances divide by the total weight, and are exactly 0 for a
-/// feature that is constant in its class.
-struct Moments {
-  Eigen::VectorXd weights;
-  RowMatrix<double> means;
-  RowMatrix<double> variances;
-  std::vector<Eigen::MatrixXd> covariances;
-};
-
 namespace detail {
 
 /// Sums of differences from a row of each class, which keep the digits of data that lies far from the origin.
 struct ShiftedSums {
   Eigen::VectorXd weights;
+  Eigen::VectorXd counts;
   RowMatrix<double> first;
   RowMatrix<double> second;
 
   ShiftedSums& operator+=(const ShiftedSums& other) {
     weights += other.weights;
+    counts += other.counts;
     first += other.first;
     second += other.second;
     return *this;
@@ -63,13 +48,15 @@ Moments means_and_variances(const TrainingSet<Scalar>& data, Index groups, const
       data.X.copy_rows(row, 1, &shifts(group_of(row), 0));
     }
   }
-  const ShiftedSums zero{Eigen::VectorXd::Zero(groups), RowMatrix<double>::Zero(groups, features),
+  const ShiftedSums zero{Eigen::VectorXd::Zero(groups), Eigen::VectorXd::Zero(groups),
+                         RowMatrix<double>::Zero(groups, features),
                          RowMatrix<double>::Zero(variances ? groups : 0, features)};
   const auto add = [&](ShiftedSums& sums, const Batch<Scalar>& batch) {
     dispatch([&](auto target) {
       for (Index row = 0; row < batch.X.rows(); ++row) {
         const Index group = group_of(batch.first + row);
         sums.weights(group) += batch.weight(row);
+        sums.counts(group) += batch.weight(row) > 0 ? 1 : 0;
         add_shifted_row(target, batch.X.data() + row * features, &shifts(group, 0), features, batch.weight(row),
                         &sums.first(group, 0), variances ? &sums.second(group, 0) : nullptr);
       }
@@ -85,7 +72,7 @@ Moments means_and_variances(const TrainingSet<Scalar>& data, Index groups, const
     sums.second = (sums.second.array().colwise() / sums.weights.array() - sums.first.array().square()).max(0.0);
   }
   require(sums.first.allFinite() && sums.second.allFinite(), "the spread of the data overflows: scale it down");
-  return {std::move(sums.weights), shifts + sums.first, std::move(sums.second), {}};
+  return {std::move(sums.weights), shifts + sums.first, std::move(sums.second), {}, std::move(sums.counts)};
 }
 
 /// The variances around the groups' means, over all groups.
@@ -157,18 +144,51 @@ struct ClassOf {
   Index operator()(Index row) const { return y.empty() ? 0 : y[row]; }
 };
 
+/// The moments of some rows, with a group for each class or one for all. A class without rows is left out.
+template <Real Scalar>
+std::pair<Moments, std::vector<int>> moments_of_part(const TrainingSet<Scalar>& part, bool by_class, Spread spread) {
+  if (!by_class || part.y.empty()) {
+    return {group_moments(part, 1, ClassOf{}, spread), {0}};
+  }
+  auto [present, codes] = encode_labels(part.y);
+  return {group_moments(part, std::ssize(present), ClassOf{codes}, spread), std::move(present)};
+}
+
+/// The moments of a stream are those of its parts, joined.
+template <Real Scalar>
+Moments joined_moments(const TrainingStream<Scalar>& data, bool by_class, Spread spread) {
+  MomentSum<> sum(data.features(), spread);
+  const std::vector<int> order = data.discover_classes([&](const TrainingSet<Scalar>& part, Index /*first*/) {
+    if (part.total_weight() > 0) {
+      const auto [moments, groups] = moments_of_part(part, by_class, spread);
+      sum.add(moments, groups);
+    }
+  });
+  data.team().merge(sum);
+  return std::move(sum).of(by_class && !order.empty() ? order : std::vector{0});
+}
+
 }  // namespace detail
 
-/// The moments of each class, summed in double around a shift. O(n d), or O(n d^2) with covariances.
+/// The moments of each class, summed in double around a shift. O(n d), or O(n d^2) with covariances. A stream is read
+/// once.
 template <Real Scalar>
 Moments class_moments(const TrainingSet<Scalar>& data, Spread spread) {
   return detail::group_moments(data, std::max(data.classes, 1), detail::ClassOf{data.y}, spread);
+}
+template <Real Scalar>
+Moments class_moments(const TrainingStream<Scalar>& data, Spread spread) {
+  return detail::joined_moments(data, true, spread);
 }
 
 /// The moments of all rows, as one class.
 template <Real Scalar>
 Moments overall_moments(const TrainingSet<Scalar>& data, Spread spread) {
   return detail::group_moments(data, 1, detail::ClassOf{}, spread);
+}
+template <Real Scalar>
+Moments overall_moments(const TrainingStream<Scalar>& data, Spread spread) {
+  return detail::joined_moments(data, false, spread);
 }
 
 }  // namespace discern

@@ -84,6 +84,15 @@ class Panels {
     }
   }
 
+  /// The points, one in each row.
+  RowMatrix<T> unpacked() const {
+    RowMatrix<T> rows(points_, features_);
+    for (Index point = 0; point < points_; ++point) {
+      get(point, rows.data() + point * features_);
+    }
+    return rows;
+  }
+
   Index points() const { return points_; }
   Index features() const { return features_; }
   Index panels() const { return divide_up(points_, panel_width); }

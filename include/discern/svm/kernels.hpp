@@ -5,6 +5,8 @@
 #include <discern/core/error.hpp>
 #include <discern/core/matrix.hpp>
 #include <optional>
+#include <string_view>
+#include <tuple>
 
 namespace discern {
 namespace detail {
@@ -17,6 +19,8 @@ struct KernelFormula {
   double gamma = 1;
   double offset = 0;
   int degree = 1;
+
+  static auto fields(auto& self) { return std::tie(self.kind, self.gamma, self.offset, self.degree); }
 
   /// Whether moving all samples by one vector leaves an SVM's dual problem as it is.
   bool ignores_shifts() const { return kind == Kind::linear || kind == Kind::rbf; }
@@ -48,6 +52,8 @@ struct KernelFormula {
 
 /// x . y
 struct Linear {
+  static std::string_view kind() { return "linear"; }
+
   detail::KernelFormula formula() const { return {}; }
   double operator()(const DenseMatrix auto& x, const DenseMatrix auto& y) const { return formula()(x, y); }
 };
@@ -58,6 +64,9 @@ struct Polynomial {
   double gamma = 1;   ///< 1 / features keeps the values moderate on standardised data.
   double offset = 1;  ///< 0 leaves out the terms of lower degree.
 
+  static std::string_view kind() { return "polynomial"; }
+  static auto fields(auto& self) { return std::tie(self.degree, self.gamma, self.offset); }
+
   detail::KernelFormula formula() const { return {detail::KernelFormula::Kind::polynomial, gamma, offset, degree}; }
   double operator()(const DenseMatrix auto& x, const DenseMatrix auto& y) const { return formula()(x, y); }
 };
@@ -66,6 +75,9 @@ struct Polynomial {
 struct Rbf {
   /// Larger is narrower. Unset, an SVM takes 1 / (features x their mean variance), which suits data in any unit.
   std::optional<double> gamma{};
+
+  static std::string_view kind() { return "rbf"; }
+  static auto fields(auto& self) { return std::tie(self.gamma); }
 
   /// exp(-|x - y|^2 / sigma^2)
   static Rbf from_sigma(double sigma) { return {1 / (sigma * sigma)}; }
@@ -82,12 +94,17 @@ struct Sigmoid {
   double gamma = 1;
   double offset = 0;
 
+  static std::string_view kind() { return "sigmoid"; }
+  static auto fields(auto& self) { return std::tie(self.gamma, self.offset); }
+
   detail::KernelFormula formula() const { return {detail::KernelFormula::Kind::sigmoid, gamma, offset}; }
   double operator()(const DenseMatrix auto& x, const DenseMatrix auto& y) const { return formula()(x, y); }
 };
 
 /// The data holds the kernel's values: column j of a training row or a query is its value with training row j.
-struct Precomputed {};
+struct Precomputed {
+  static std::string_view kind() { return "precomputed"; }
+};
 
 template <class K>
 concept BuiltInKernel =

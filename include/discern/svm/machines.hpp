@@ -4,6 +4,7 @@
 #include <discern/core/matrix.hpp>
 #include <discern/core/progress.hpp>
 #include <discern/svm/row_store.hpp>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -89,6 +90,8 @@ struct Machines {
 /// How the training of one machine ended.
 struct MachineReport : Report {
   double squared_norm = 0;  ///< |w|^2 in the kernel's space.
+
+  static auto fields(auto& self) { return std::tuple_cat(Report::fields(self), std::tie(self.squared_norm)); }
 };
 
 }  // namespace discern::detail

@@ -9,7 +9,9 @@
 #include <discern/svm/deciders.hpp>
 #include <discern/svm/kernels.hpp>
 #include <discern/svm/machines.hpp>
+#include <discern/svm/machines_record.hpp>
 #include <discern/svm/votes.hpp>
+#include <string>
 #include <string_view>
 #include <type_traits>
 #include <utility>
@@ -94,6 +96,26 @@ class SvmScorer {
     requires BuiltInKernel<Kernel>
   {
     score(rows, scores);
+  }
+
+  static std::string kind() { return detail::concat("SVM: ", Kernel::kind()); }
+  void write_to(Writer& out) const
+    requires BuiltInKernel<Kernel> || std::same_as<Kernel, Precomputed>
+  {
+    out.put(kernel_);
+    detail::write_machines(out, machines_, BuiltInKernel<Kernel>);
+    out.put(reports_);
+  }
+  static SvmScorer read_from(Reader& in, Shape shape) {
+    auto kernel = in.get<Kernel>();
+    if constexpr (BuiltInKernel<Kernel>) {
+      kernel.formula().check();
+    }
+    auto machines = detail::read_machines<T>(in, shape, BuiltInKernel<Kernel>);
+    auto reports = in.get<std::vector<detail::MachineReport>>();
+    in.expect(shape.classes >= 2 && reports.size() == machines.biases.size(), "it lacks a machine's report");
+    in.expect(std::ssize(machines.rows) == machines.starts.back(), "it lacks the rows of its support vectors");
+    return {std::move(kernel), std::move(machines), std::move(reports)};
   }
 
  protected:

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <discern/core/archive.hpp>
+#include <discern/core/function_ref.hpp>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace discern {
+
+/// The processes that work on one job: by default only this one, or the ranks of an MPI communicator.
+///
+/// Every member makes the same calls in the same order, and none from inside a parallel loop. If a member has failed,
+/// the others' next call throws.
+class Team {
+ public:
+  /// Joins the bytes of lower ranks with those of higher ones.
+  using Join = detail::FunctionRef<std::string(std::string_view lower, std::string_view higher)>;
+  /// Joins all members' bytes in an order that depends on the team's size alone, and gives each the result.
+  using AllReduce = std::function<std::string(std::string own, Join)>;
+
+  Team() = default;
+  Team(int rank, int size, AllReduce all_reduce) : rank_(rank), size_(size), all_reduce_(std::move(all_reduce)) {}
+
+  int rank() const { return rank_; }
+  int size() const { return size_; }
+
+  /// Replaces each member's `sum` by the sum of all, with the same bits everywhere. A `Sum` has `+=`, and is a value in
+  /// the sense of core/archive.hpp. Members that its `fields` leave out must be the same for all.
+  template <class Sum>
+  void merge(Sum& sum) const {
+    if (size_ == 1) {
+      return;
+    }
+    const auto decoded = [&](std::string_view bytes) {
+      Sum other = sum;
+      Reader(bytes, "a message").read(other);
+      return other;
+    };
+    sum = decoded(all_reduce_(encoded(sum), [&](std::string_view lower, std::string_view higher) {
+      Sum both = decoded(lower);
+      both += decoded(higher);
+      return encoded(both);
+    }));
+  }
+
+  /// Every member's value, by rank.
+  template <class Value>
+  std::vector<Value> gather(Value own) const {
+    std::vector<Value> all(size_);
+    if (size_ == 1) {
+      all[0] = std::move(own);
+      return all;
+    }
+    const std::string bytes = all_reduce_(
+        encoded(own), [](std::string_view lower, std::string_view higher) { return detail::concat(lower, higher); });
+    Reader in(bytes, "a message");
+    for (Value& value : all) {
+      in.read(value);
+    }
+    return all;
+  }
+
+ private:
+  template <class Value>
+  static std::string encoded(const Value& value) {
+    Writer out;
+    out.put(value);
+    return std::move(out).bytes();
+  }
+
+  int rank_ = 0;
+  int size_ = 1;
+  AllReduce all_reduce_;
+};
+
+}  // namespace discern

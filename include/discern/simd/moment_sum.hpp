@@ -1,0 +1,149 @@
+#pragma once
+
+#include <algorithm>
+#include <discern/core/error.hpp>
+#include <discern/core/matrix.hpp>
+#include <span>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+namespace discern {
+
+/// How much `class_moments` learns about the spread around the means.
+enum class Spread {
+  none,
+  diagonal,  ///< Variances.
+  pooled,    ///< Variances, and one covariance matrix around the class means.
+  full,      ///< Variances, and a covariance matrix for each class.
+};
+
+/// Weighted moments, with one row for each class. Variances divide by the total weight, and are exactly 0 for a
+/// feature that is constant in its class.
+struct Moments {
+  Eigen::VectorXd weights;
+  RowMatrix<double> means;
+  RowMatrix<double> variances;
+  std::vector<Eigen::MatrixXd> covariances;
+  Eigen::VectorXd counts{};  ///< The rows of positive weight.
+
+  /// The rows that stand behind each class: its weight, or its count if the weights are shares of a row.
+  Eigen::VectorXd support() const { return counts.cwiseMax(weights); }
+};
+
+namespace detail {
+
+/// Joins the moments of parts of the rows (Chan, Golub and LeVeque, 1979). It works on differences of means, so it
+/// keeps the digits of data far from the origin, and a constant feature keeps a variance of exactly 0.
+template <class = void>
+class MomentSum {
+ public:
+  MomentSum(Index features, Spread spread) : features_(features), spread_(spread) {
+    if (spread == Spread::pooled) {
+      pooled_.setZero(features, features);
+    }
+  }
+
+  /// Row i of `part` belongs to the group `groups[i]`.
+  void add(const Moments& part, std::span<const int> groups) {
+    for (Index i = 0; i < std::ssize(groups); ++i) {
+      const double weight = part.weights(i);
+      Group other{weight, part.counts(i), part.means.row(i), {}, {}};
+      if (spread_ != Spread::none) {
+        other.squares = weight * part.variances.row(i);
+      }
+      if (spread_ == Spread::full) {
+        other.products = weight * part.covariances[i];
+      }
+      join(groups[i], std::move(other));
+    }
+    if (spread_ == Spread::pooled) {
+      pooled_ += part.weights.sum() * part.covariances[0];
+    }
+  }
+
+  MomentSum& operator+=(const MomentSum& other) {
+    for (Index group = 0; group < std::ssize(other.groups_); ++group) {
+      join(group, other.groups_[group]);
+    }
+    pooled_ += other.pooled_;
+    return *this;
+  }
+
+  /// The moments of the listed groups, each of which must have a row.
+  Moments of(std::span<const int> groups) && {
+    const Index count = std::ssize(groups);
+    Moments all{Eigen::VectorXd(count),
+                RowMatrix<double>(count, features_),
+                RowMatrix<double>(spread_ == Spread::none ? 0 : count, features_),
+                {},
+                Eigen::VectorXd(count)};
+    for (Index i = 0; i < count; ++i) {
+      Group& group = groups_[groups[i]];
+      all.weights(i) = group.weight;
+      all.counts(i) = group.count;
+      all.means.row(i) = group.mean;
+      if (spread_ != Spread::none) {
+        all.variances.row(i) = group.squares / group.weight;
+      }
+      if (spread_ == Spread::full) {
+        all.covariances.push_back(std::move(group.products /= group.weight));
+      }
+    }
+    if (spread_ == Spread::pooled) {
+      all.covariances.push_back(std::move(pooled_ /= all.weights.sum()));
+    }
+    require(all.means.allFinite() && all.variances.allFinite(), "the spread of the data overflows: scale it down");
+    return all;
+  }
+
+  static auto fields(auto& self) { return std::tie(self.groups_, self.pooled_); }
+
+ private:
+  /// Weighted sums of differences from the mean.
+  struct Group {
+    double weight = 0;
+    double count = 0;
+    Eigen::RowVectorXd mean{};
+    Eigen::RowVectorXd squares{};
+    Eigen::MatrixXd products{};
+
+    static auto fields(auto& self) { return std::tie(self.weight, self.count, self.mean, self.squares, self.products); }
+  };
+
+  void join(Index number, Group other) {
+    if (other.weight == 0) {
+      return;
+    }
+    groups_.resize(std::max(std::ssize(groups_), number + 1));
+    Group& group = groups_[number];
+    if (group.weight == 0) {
+      group = std::move(other);
+      return;
+    }
+    const double share = other.weight / (group.weight + other.weight);
+    const Eigen::RowVectorXd gap = other.mean - group.mean;
+    const Eigen::RowVectorXd weighted_gap = group.weight * share * gap;
+    group.weight += other.weight;
+    group.count += other.count;
+    group.mean += share * gap;
+    if (spread_ != Spread::none) {
+      group.squares += other.squares + gap.cwiseProduct(weighted_gap);
+    }
+    group.products += other.products;
+    Eigen::MatrixXd& products = spread_ == Spread::pooled ? pooled_ : group.products;
+    for (Index column = 0; column < products.cols(); ++column) {
+      for (Index row = 0; row < products.rows(); ++row) {
+        products(row, column) += gap(std::min(row, column)) * weighted_gap(std::max(row, column));
+      }
+    }
+  }
+
+  Index features_;
+  Spread spread_;
+  std::vector<Group> groups_;
+  Eigen::MatrixXd pooled_;  ///< The products of all groups together.
+};
+
+}  // namespace detail
+}  // namespace discern
