@@ -8,6 +8,7 @@
 #include <discern/clustering/elbow.hpp>
 #include <discern/clustering/gaussian_mixture.hpp>
 #include <discern/clustering/k_means.hpp>
+#include <discern/core/batches.hpp>
 #include <discern/core/fit.hpp>
 #include <discern/core/sequences.hpp>
 #include <discern/core/sparse.hpp>
