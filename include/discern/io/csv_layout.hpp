@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <discern/core/error.hpp>
 #include <discern/core/matrix.hpp>
+#include <discern/io/columns.hpp>
 #include <discern/io/csv_cells.hpp>
 #include <discern/io/text.hpp>
 #include <map>
@@ -31,6 +32,10 @@ struct CsvOptions {
   std::optional<bool> header{};                ///< Whether a row of column names stands above the data.
   std::optional<char> separator{};             ///< A space stands for any run of spaces and tabs.
   std::optional<char> decimal{};               ///< '.' or ','. The other one may then group thousands.
+  Missing missing = Missing::refuse;
+  Text text = Text::refuse;
+  std::optional<Columns> like{};  ///< Reads the file for a model that was trained on these columns.
+  Index batch_rows = 0;           ///< Of a stream. With 0, a batch takes a few megabytes.
 };
 
 namespace detail {
