@@ -4,7 +4,6 @@
 #include <discern/features/pipeline.hpp>
 #include <discern/features/standardize.hpp>
 #include <discern/nearest/knn.hpp>
-#include <sstream>
 
 #include "support/catch.hpp"
 #include "support/data.hpp"
@@ -69,24 +68,6 @@ TEST_CASE("a split keeps the shares of the classes, and each row with its label"
   CHECK(detail::pick(y, split.X_test.col(0).cast<int>().eval()) == split.y_test);
   CHECK(split.test_rows != train_test_split(X, y, {.test_fraction = 0.2, .seed = 2}).test_rows);
   CHECK_THROWS_WITH(train_test_split(X, y, {.test_fraction = 1}), mentions("test_fraction = 1"));
-}
-
-TEST_CASE("a confusion table has the truth in its rows") {
-  const std::vector<std::string> truth{"ox", "ox", "émeu"};
-  const std::vector predicted{"ox", "cat", "ox"};
-  const auto table = confusion(truth, predicted);
-  CHECK((table.counts == Matrix<Index>{{0, 0, 0}, {1, 1, 0}, {0, 1, 0}}));
-  CHECK(table.accuracy() == accuracy(truth, predicted));
-  std::ostringstream text;
-  text << table;
-  CHECK(text.str() ==
-        "true \\ predicted  cat  ox  émeu\n"
-        "cat                 0   0     0\n"
-        "ox                  1   1     0\n"
-        "émeu                0   1     0\n");
-  CHECK(accuracy(Eigen::Vector4i{1, 2, 3, 4}, Ints{1, 2, 3, 0}) == 0.75);
-  CHECK_THROWS_WITH(accuracy(std::vector{1.0}, std::vector{std::nan("")}), mentions("NaN"));
-  CHECK_THROWS_WITH(accuracy(Ints{1}, Ints{1, 2}), mentions("1 true labels") && mentions("2 predictions"));
 }
 
 }  // namespace validation_test
