@@ -228,7 +228,7 @@ class ExpectationMaximization {
 
   /// A component that has lost all its rows keeps its shape, with a weight of 0.
   void maximize(const ComponentSums& sums, const Standardizers<T>& units) {
-    auto& [weights, means, variances, covariances] = current_.moments;
+    auto& [weights, means, variances, covariances, counts] = current_.moments;
     const Index features = data_.features();
     const Eigen::RowVectorXd deviations = units.deviations(0);
     if (form_ == Covariance::tied) {

@@ -22,9 +22,9 @@ namespace detail {
 /// Sums of differences from a row of each class, which keep the digits of data that lies far from the origin.
 struct ShiftedSums {
   Eigen::VectorXd weights;
-  Eigen::VectorXd counts;
   RowMatrix<double> first;
   RowMatrix<double> second;
+  Eigen::VectorXd counts{};  ///< Of the rows of positive weight, for those who keep it.
 
   ShiftedSums& operator+=(const ShiftedSums& other) {
     weights += other.weights;
@@ -48,9 +48,8 @@ Moments means_and_variances(const TrainingSet<Scalar>& data, Index groups, const
       data.X.copy_rows(row, 1, &shifts(group_of(row), 0));
     }
   }
-  const ShiftedSums zero{Eigen::VectorXd::Zero(groups), Eigen::VectorXd::Zero(groups),
-                         RowMatrix<double>::Zero(groups, features),
-                         RowMatrix<double>::Zero(variances ? groups : 0, features)};
+  const ShiftedSums zero{Eigen::VectorXd::Zero(groups), RowMatrix<double>::Zero(groups, features),
+                         RowMatrix<double>::Zero(variances ? groups : 0, features), Eigen::VectorXd::Zero(groups)};
   const auto add = [&](ShiftedSums& sums, const Batch<Scalar>& batch) {
     dispatch([&](auto target) {
       for (Index row = 0; row < batch.X.rows(); ++row) {
