@@ -64,13 +64,13 @@ struct Mixture {
   Eigen::RowVectorXd floors{};
   double constant_variance = 0;  ///< What every component gives those features.
   Report report{};
-
-  /// What the constant features add to the log density of a training row.
-  double constant_log_density() const {
-    return -0.5 * static_cast<double>((floors.array() == 0).count()) *
-           std::log(2 * std::numbers::pi * constant_variance);
-  }
 };
+
+/// What the features that the Gaussians ignore add to the log density of a training row, if each has this variance.
+inline double constant_log_density(const Gaussians& gaussians, double variance) {
+  const auto ignored = static_cast<double>((gaussians.scales.row(0).array() == 0).count());
+  return ignored == 0 ? 0 : -0.5 * ignored * std::log(2 * std::numbers::pi * variance);
+}
 
 template <Real T>
 class ExpectationMaximization {
@@ -171,7 +171,7 @@ class ExpectationMaximization {
     };
     ComponentSums sums =
         sum_over_rows(data_, zero, add, std::max<Index>(1024, has_matrices(form_) ? 48 * data_.features() : 0));
-    sums.log_likelihood += densities.level() + current_.constant_log_density();
+    sums.log_likelihood += densities.level() + constant_log_density(current_.gaussians, current_.constant_variance);
     return sums;
   }
 

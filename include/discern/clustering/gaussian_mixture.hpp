@@ -130,7 +130,9 @@ Mixture fit_mixture(const GaussianMixture& em, const TrainingSet<T>& given) {
 
 template <Real T>
 GaussianMixtureModel<T> GaussianMixture::learn(const TrainingSet<T>& data) const {
-  return {detail::fit_mixture(*this, data), detail::supporting_rows(data)};
+  detail::Mixture found = detail::fit_mixture(*this, data);
+  const double bic = detail::information_criterion(found, detail::supporting_rows(data));
+  return {std::move(found.gaussians), found.constant_variance, found.report, bic};
 }
 
 }  // namespace discern

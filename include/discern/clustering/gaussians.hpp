@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <discern/core/archive.hpp>
 #include <discern/core/matrix.hpp>
 #include <discern/core/parallel.hpp>
 #include <discern/simd/moments.hpp>
@@ -47,6 +48,44 @@ struct Gaussians {
 
   Index count() const { return means.rows(); }
   Index features() const { return means.cols(); }
+
+  void write_to(Writer& out) const {
+    out.put(form, weights, means);
+    if (!has_matrices(form)) {
+      out.put(scales);
+    }
+    for (const RowMatrix<double>& W : whitenings) {
+      out.put(W);
+    }
+  }
+
+  /// At least one Gaussian, and one of positive weight.
+  template <class = void>
+  static Gaussians read_from(Reader& in, Shape shape) {
+    Gaussians read{.form = in.between(Covariance::full, Covariance::spherical, "the form of the covariances")};
+    read.weights = in.matrix<Eigen::VectorXd>(Reader::any, 1, "the weight of a Gaussian");
+    in.expect(read.weights.minCoeff() >= 0 && read.weights.maxCoeff() > 0, "the weight of a Gaussian is out of range");
+    const Index count = read.weights.size();
+    read.means = in.matrix<RowMatrix<double>>(count, shape.features, "the mean of a Gaussian");
+    if (has_matrices(read.form)) {
+      while (std::ssize(read.whitenings) < (read.form == Covariance::tied ? 1 : count)) {
+        read.whitenings.push_back(in.matrix<RowMatrix<double>>(shape.features, shape.features, "a whitening"));
+        in.expect(read.whitenings.back().isLowerTriangular(0), "a whitening is not triangular");
+      }
+      read.take_scales_from_whitenings();
+    } else {
+      read.scales = in.matrix<RowMatrix<double>>(count, shape.features, "the scale of a Gaussian");
+    }
+    in.expect(read.scales.minCoeff() >= 0, "the scale of a Gaussian is negative");
+    return read;
+  }
+
+  void take_scales_from_whitenings() {
+    scales.resize(count(), features());
+    for (Index i = 0; i < count(); ++i) {
+      scales.row(i) = whitenings[i % whitenings.size()].diagonal();
+    }
+  }
 };
 
 /// For each feature, the variance that floors are relative to: the one within the groups, or else the one between
@@ -103,9 +142,7 @@ Gaussians floored_gaussians(Covariance form, const Moments& moments, const Eigen
     whitenings.resize(moments.covariances.size());
     parallel_for(std::ssize(whitenings),
                  [&](Index i) { whitenings[i] = floored_whitening(moments.covariances[i], floors, noise); });
-    for (Index i = 0; i < gaussians.count(); ++i) {
-      gaussians.scales.row(i) = whitenings[i % whitenings.size()].diagonal();
-    }
+    gaussians.take_scales_from_whitenings();
     return gaussians;
   }
   RowMatrix<double> least = floors;

@@ -10,6 +10,7 @@
 #include <discern/core/random.hpp>
 #include <discern/simd/tile.hpp>
 #include <optional>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -50,6 +51,17 @@ class KMeansModel {
     const detail::OneRow<T> sample(x);
     detail::check_width(sample.size(), features());
     return assign_one(sample.block());
+  }
+
+  static std::string_view kind() { return "k-means"; }
+  void write_to(Writer& out) const { out.put(centers(), assignments(), report()); }
+  static KMeansModel read_from(Reader& in, Shape shape) {
+    auto centers = in.matrix<RowMatrix<T>>(Reader::any, shape.features, "a centre");
+    auto labels = in.list_or_none(Reader::any, 0, static_cast<int>(centers.rows() - 1), "an assignment");
+    const auto report = in.get<Report>();
+    in.expect(report.iterations >= 0 && report.objective >= 0 && std::isfinite(report.objective),
+              "the report of k-means is out of range");
+    return KMeansModel({std::move(centers), std::move(labels), report});
   }
 
  private:

@@ -11,6 +11,7 @@
 #include <discern/simd/softmax.hpp>
 #include <numeric>
 #include <span>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -52,16 +53,16 @@ class GaussianMixtureModel {
  public:
   using Scalar = T;
 
-  /// `rows` is the number of rows that it was fitted to.
-  GaussianMixtureModel(const detail::Mixture& mixture, double rows)
-      : gaussians_(mixture.gaussians),
+  /// Every component has the variance `constant_variance` in the features that the Gaussians ignore.
+  GaussianMixtureModel(detail::Gaussians gaussians, double constant_variance, const Report& report, double bic)
+      : gaussians_(std::move(gaussians)),
         densities_(gaussians_),
-        constant_deviation_(std::sqrt(mixture.constant_variance)),
-        level_(densities_.level() + mixture.constant_log_density()),
-        report_(mixture.report),
-        bic_(detail::information_criterion(mixture, rows)) {
+        constant_variance_(constant_variance),
+        level_(densities_.level() + detail::constant_log_density(gaussians_, constant_variance)),
+        report_(report),
+        bic_(bic) {
     for (Index j = 0; j < features(); ++j) {
-      if (mixture.floors(j) == 0) {
+      if (gaussians_.scales(0, j) == 0) {
         constant_features_.push_back(j);
       }
     }
@@ -144,6 +145,21 @@ class GaussianMixtureModel {
     return drawn;
   }
 
+  static std::string_view kind() { return "gaussian mixture"; }
+  void write_to(Writer& out) const { out.put(gaussians_, constant_variance_, report_, bic_); }
+  static GaussianMixtureModel read_from(Reader& in, Shape shape) {
+    auto gaussians = detail::Gaussians::read_from(in, shape);
+    in.expect(std::abs(gaussians.weights.sum() - 1) < 1e-6, "the weights of a mixture do not sum to 1");
+    const double variance = in.between(0.0, detail::most_of<double>, "the variance of a constant feature");
+    const auto report = in.get<Report>();
+    const auto bic = in.get<double>();
+    in.expect(report.iterations >= 0 && std::isfinite(report.objective) && !std::isnan(bic),
+              "the report of a mixture is out of range");
+    GaussianMixtureModel model(std::move(gaussians), variance, report, bic);
+    in.expect(std::isfinite(model.level_), "the density of a mixture is out of range");
+    return model;
+  }
+
  private:
   Index block_rows() const { return 4 * detail::strip_multiple; }
 
@@ -155,7 +171,7 @@ class GaussianMixtureModel {
         values[j] -= whitenings[component % whitenings.size()].row(j).head(j).dot(Row<double>(values, j));
       }
       const double scale = gaussians_.scales(component, j);
-      values[j] *= scale > 0 ? 1 / scale : constant_deviation_;
+      values[j] *= scale > 0 ? 1 / scale : std::sqrt(constant_variance_);
     }
   }
 
@@ -166,7 +182,7 @@ class GaussianMixtureModel {
     for (Index row = 0; row < rows.rows(); ++row) {
       double common = level_;
       for (const Index j : constant_features_) {
-        common -= std::pow((rows(row, j) - means()(0, j)) / constant_deviation_, 2) / 2;
+        common -= std::pow((rows(row, j) - means()(0, j)) / std::sqrt(constant_variance_), 2) / 2;
       }
       // Every component's density has overflowed to 0 where the sum is NaN.
       out[row] = std::isnan(out[row]) ? -detail::infinity<T> : static_cast<T>(out[row] + common);
@@ -186,7 +202,7 @@ class GaussianMixtureModel {
   detail::LogDensities<T> densities_;
   // Features that were constant in training are the same in all components, and so count only in the density.
   std::vector<Index> constant_features_;
-  double constant_deviation_;
+  double constant_variance_;
   double level_;
   Report report_;
   double bic_;
