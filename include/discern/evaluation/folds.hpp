@@ -3,11 +3,32 @@
 #include <algorithm>
 #include <cstdint>
 #include <discern/core/error.hpp>
+#include <discern/core/labels.hpp>
 #include <discern/core/random.hpp>
+#include <functional>
+#include <initializer_list>
 #include <span>
+#include <utility>
 #include <vector>
 
-namespace discern::detail {
+namespace discern {
+
+/// Which rows belong together, such as those of one patient: a list with a label of any type for each row.
+class Groups {
+ public:
+  Groups() = default;
+  Groups(std::initializer_list<int> labels) : Groups(std::span(labels)) {}
+  template <Labels List>
+  Groups(const List& labels) : numbers_(detail::encode_labels(labels).codes) {}
+
+  /// Each row's group, numbered from 0.
+  const std::vector<int>& numbers() const { return numbers_; }
+
+ private:
+  std::vector<int> numbers_;
+};
+
+namespace detail {
 
 /// The rows of each class, in a random order.
 inline std::vector<std::vector<Index>> shuffled_classes(std::span<const int> y, Index classes, std::uint64_t seed) {
@@ -36,6 +57,43 @@ inline std::vector<int> stratified_folds(std::span<const int> y, Index classes, 
   return fold_of;
 }
 
+/// Each row's fold, where a group's rows stay together. No fold is empty.
+///
+/// The groups are dealt from the largest down, each to the fold that has the least share of its rows' classes.
+inline std::vector<int> grouped_folds(std::span<const int> y, Index classes, std::span<const int> groups, Index folds,
+                                      std::uint64_t seed) {
+  require(groups.size() == y.size(), "there are ", groups.size(), " group labels for ", y.size(), " rows");
+  require(folds >= 2, "folds = ", folds, ", but at least 2 are needed");
+  auto members = shuffled_classes(groups, std::ranges::max(groups) + 1, seed);
+  require(folds <= std::ssize(members), "folds = ", folds, ", but there are only ", members.size(), " groups");
+  Random(seed).shuffle(std::span(members));
+  std::ranges::stable_sort(members, std::greater{}, [](const auto& rows) { return rows.size(); });
+
+  std::vector<double> class_sizes(classes);
+  for (const int label : y) {
+    ++class_sizes[label];
+  }
+  std::vector<std::vector<double>> counts(folds, std::vector<double>(classes));
+  std::vector<Index> sizes(folds);
+  const std::vector<int> all_folds = positions(static_cast<int>(folds));
+  std::vector<int> fold_of(y.size());
+  for (const auto& rows : members) {
+    const int chosen = std::ranges::min(all_folds, {}, [&](int fold) {
+      double share = 0;
+      for (const Index row : rows) {
+        share += counts[fold][y[row]] / class_sizes[y[row]];
+      }
+      return std::pair(share, sizes[fold]);
+    });
+    for (const Index row : rows) {
+      fold_of[row] = chosen;
+      ++counts[chosen][y[row]];
+    }
+    sizes[chosen] += std::ssize(rows);
+  }
+  return fold_of;
+}
+
 /// Row numbers, each list in ascending order.
 struct Partition {
   std::vector<Index> train;
@@ -50,4 +108,5 @@ inline Partition hold_out(std::span<const int> fold_of, Index fold) {
   return rows;
 }
 
-}  // namespace discern::detail
+}  // namespace detail
+}  // namespace discern
