@@ -18,6 +18,7 @@
 #include <discern/decision/reject.hpp>
 #include <discern/evaluation/confusion.hpp>
 #include <discern/evaluation/cross_validate.hpp>
+#include <discern/evaluation/grid_search.hpp>
 #include <discern/evaluation/log_loss.hpp>
 #include <discern/evaluation/measure.hpp>
 #include <discern/evaluation/roc.hpp>
