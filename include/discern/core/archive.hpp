@@ -312,6 +312,13 @@ class Reader {
 
 namespace detail {
 
+template <class... Values>
+std::string bytes_of(const Values&... values) {
+  Writer out;
+  out.put(values...);
+  return std::move(out).bytes();
+}
+
 /// Reads a record whose kind comes next. A type that can stand for several kinds has a specialisation.
 template <class S>
 struct RecordOf {

@@ -39,10 +39,10 @@ class Team {
       Reader(bytes, "a message").read(other);
       return other;
     };
-    sum = decoded(all_reduce_(encoded(sum), [&](std::string_view lower, std::string_view higher) {
+    sum = decoded(all_reduce_(detail::bytes_of(sum), [&](std::string_view lower, std::string_view higher) {
       Sum both = decoded(lower);
       both += decoded(higher);
-      return encoded(both);
+      return detail::bytes_of(both);
     }));
   }
 
@@ -54,8 +54,9 @@ class Team {
       all[0] = std::move(own);
       return all;
     }
-    const std::string bytes = all_reduce_(
-        encoded(own), [](std::string_view lower, std::string_view higher) { return detail::concat(lower, higher); });
+    const std::string bytes = all_reduce_(detail::bytes_of(own), [](std::string_view lower, std::string_view higher) {
+      return detail::concat(lower, higher);
+    });
     Reader in(bytes, "a message");
     for (Value& value : all) {
       in.read(value);
@@ -64,13 +65,6 @@ class Team {
   }
 
  private:
-  template <class Value>
-  static std::string encoded(const Value& value) {
-    Writer out;
-    out.put(value);
-    return std::move(out).bytes();
-  }
-
   int rank_ = 0;
   int size_ = 1;
   AllReduce all_reduce_;

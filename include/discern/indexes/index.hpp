@@ -122,9 +122,7 @@ class NeighborIndex {
   void write_to(Writer& out) const
     requires SavablePolicy<M> && SavablePolicy<I>
   {
-    Writer options;
-    options.put(policy_.get());
-    out.put(metric(), I::kind(), std::move(options).bytes(), points());
+    out.put(metric(), I::kind(), detail::bytes_of(policy_.get()), points());
   }
 
   static NeighborIndex read_from(Reader& in, Shape shape) {

@@ -1,16 +1,14 @@
 #pragma once
 
-#include <cerrno>
 #include <cmath>
 #include <discern/core/error.hpp>
 #include <discern/io/libsvm_machines.hpp>
+#include <discern/io/replace_file.hpp>
 #include <discern/io/text.hpp>
 #include <filesystem>
-#include <fstream>
 #include <limits>
 #include <optional>
 #include <string>
-#include <system_error>
 #include <type_traits>
 
 namespace discern::detail {
@@ -67,14 +65,11 @@ std::string libsvm_header_text(const LibsvmHeader& header, const Machines<T>& ma
 template <Real T>
 void write_libsvm_machines(const LibsvmHeader& header, const Machines<T>& machines, int first_index,
                            const std::filesystem::path& path) {
-  std::ofstream file(path, std::ios::binary);
-  file << libsvm_header_text(header, machines);
-  std::string line;
-  const auto add = [&](const auto&... parts) { (append(line, parts), ...); };
-  for (int own = 0; own < header.size() && file; ++own) {
+  std::string text = libsvm_header_text(header, machines);
+  const auto add = [&](const auto&... parts) { (append(text, parts), ...); };
+  for (int own = 0; own < header.size(); ++own) {
     const int label = header.classes[own];
     for (Index vector = machines.starts[label]; vector < machines.starts[label + 1]; ++vector) {
-      line.clear();
       for (int rival = 0; rival < header.size(); ++rival) {
         if (rival == own) continue;
         add(header.sign(own, rival) * machines.coefficients(header.coefficient_row(own, rival), vector) + 0.0, ' ');
@@ -85,11 +80,10 @@ void write_libsvm_machines(const LibsvmHeader& header, const Machines<T>& machin
       } else {
         add("0:", machines.rows[vector] + first_index, ' ');
       }
-      file << line << '\n';
+      add('\n');
     }
   }
-  if (file) file.close();
-  if (!file) fail("cannot write ", path.string(), ": ", std::generic_category().message(errno));
+  replace_file(path, {text});
 }
 
 }  // namespace discern::detail
