@@ -30,10 +30,13 @@
 #include <discern/features/standardize.hpp>
 #include <discern/indexes/auto.hpp>
 #include <discern/indexes/buckets.hpp>
+#include <discern/io/any_trainer.hpp>
 #include <discern/io/csv.hpp>
 #include <discern/io/libsvm_data.hpp>
 #include <discern/io/libsvm_model.hpp>
 #include <discern/io/libsvm_ranges.hpp>
+#include <discern/io/load_any.hpp>
+#include <discern/io/model_file.hpp>
 #include <discern/linear/hyperplane.hpp>
 #include <discern/linear/least_squares.hpp>
 #include <discern/linear/linear_svm.hpp>
