@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <discern/core/fit.hpp>
 #include <discern/core/team.hpp>
+#include <discern/evaluation/shared_neighbors.hpp>
+#include <discern/evaluation/shared_steps.hpp>
 #include <discern/evaluation/trials.hpp>
 #include <limits>
 #include <optional>

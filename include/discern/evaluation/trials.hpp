@@ -30,6 +30,13 @@ template <class T>
 bool known_equal([[maybe_unused]] const T& one, [[maybe_unused]] const T& other) {
   if constexpr (std::equality_comparable<T>) {
     return one == other;
+  } else if constexpr (SavablePolicy<T>) {
+    const auto options = [](const T& policy) {
+      Writer out;
+      out.put(policy);
+      return std::move(out).bytes();
+    };
+    return options(one) == options(other);
   } else {
     return std::is_empty_v<T>;
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <discern/core/error.hpp>
 #include <discern/core/memory.hpp>
 #include <discern/indexes/shortlist.hpp>
 #include <span>
@@ -15,6 +16,11 @@ enum class Vote {
 };
 
 namespace detail {
+
+inline void check_k(Index k, Index rows) {
+  require(k >= 1, "Knn: k = ", k, ", but it must be at least 1");
+  require(k <= rows, "Knn: k = ", k, ", but there are only ", rows, " training rows");
+}
 
 /// Counts the votes of neighbours, nearest first, and knows the winner after each.
 class Ballot {
@@ -31,6 +37,7 @@ class Ballot {
       tallies_[voted_[i]] = {};
     }
     voted_count_ = 0;
+    voters_ = 0;
     total_ = 0;
   }
 
@@ -49,12 +56,14 @@ class Ballot {
     }
     tally.votes += worth;
     total_ += worth;
+    ++voters_;
     const Tally& leader = tallies_[winner_];
     if (tally.votes > leader.votes || (tally.votes == leader.votes && tally.arrival < leader.arrival)) {
       winner_ = label;
     }
   }
 
+  Index voters() const { return voters_; }
   /// The class with the most votes; of several, the one with the nearest neighbour.
   int winner() const { return winner_; }
   double share(Index label) const { return tallies_[label].votes / total_; }
@@ -79,6 +88,7 @@ class Ballot {
   Scratch<Tally> tallies_;
   Scratch<int> voted_;
   Index voted_count_ = 0;
+  Index voters_ = 0;
   double total_ = 0;
   double nearest_ = 0;
   int winner_ = 0;

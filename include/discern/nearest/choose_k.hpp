@@ -35,10 +35,10 @@ template <class M, class I, SampleMatrix Input, Labels List>
         detail::Ballot ballot(knn.vote, data.y, {}, data.classes);
         index.for_each_nearest(block, max_k + 1, [&](Index query, std::span<const Neighbor<Scalar>> nearest) {
           ballot.clear();
-          for (Index rank = 0, voters = 0; voters < max_k; ++rank) {
+          for (Index rank = 0; ballot.voters() < max_k; ++rank) {
             if (nearest[rank].row != first + query) {
               ballot.add(nearest[rank]);
-              right_here[voters++] += ballot.winner() == data.y[first + query] ? 1 : 0;
+              right_here[ballot.voters() - 1] += ballot.winner() == data.y[first + query] ? 1 : 0;
             }
           }
         });
