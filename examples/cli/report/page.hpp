@@ -11,6 +11,8 @@
 
 namespace tool::report {
 
+class Html;
+
 /// The few facts that a reader should see first.
 struct Summary {
   struct Fact {
@@ -133,7 +135,7 @@ class Page {
   [[nodiscard]] std::string html() const;
 
  private:
-  void add_section(std::string_view heading, std::string_view guide, const std::string& markup);
+  void add_section(std::string_view heading, std::string_view guide, const Html& figure);
 
   std::string title_;
   std::string body_;
