@@ -6,10 +6,9 @@
 #include <discern/core/error.hpp>
 #include <discern/core/model.hpp>
 #include <discern/evaluation/folds.hpp>
-#include <functional>
+#include <discern/features/weighted_values.hpp>
 #include <span>
 #include <string_view>
-#include <utility>
 #include <vector>
 
 /// \file
@@ -71,31 +70,6 @@ RowMatrix<Scalar> held_out_answers(const T& trainer, const TrainingSet<Scalar, K
     }
   }
   return answers;
-}
-
-/// A held-out row's value, and the row's weight.
-template <Real Scalar>
-struct WeightedValue {
-  Scalar value;
-  double weight;
-};
-
-/// The least of the values that at most `share` of the total weight exceeds.
-template <Real Scalar>
-Scalar least_exceeded_by(double share, std::vector<WeightedValue<Scalar>> values) {
-  std::ranges::sort(values, std::greater{}, [](const auto& each) { return std::pair(each.value, each.weight); });
-  double total = 0;
-  for (const auto& each : values) {
-    total += each.weight;
-  }
-  double allowance = share * total * (1 + 1e-9);  // A share of exactly k rows must not round down to k - 1.
-  for (const auto& each : values) {
-    allowance -= each.weight;
-    if (allowance < 0) {
-      return each.value;
-    }
-  }
-  return values.back().value;
 }
 
 }  // namespace discern::detail
