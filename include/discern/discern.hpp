@@ -12,6 +12,7 @@
 #include <discern/core/fit.hpp>
 #include <discern/core/sequences.hpp>
 #include <discern/core/sparse.hpp>
+#include <discern/decision/calibrated.hpp>
 #include <discern/decision/min_risk.hpp>
 #include <discern/decision/minimax.hpp>
 #include <discern/decision/neyman_pearson.hpp>
