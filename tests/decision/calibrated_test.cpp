@@ -3,12 +3,13 @@
 #include <discern/decision/min_risk.hpp>
 #include <discern/evaluation/measure.hpp>
 #include <discern/svm/svm.hpp>
-#include <string>
+#include <string_view>
 #include <vector>
 
 #include "support/catch.hpp"
 #include "support/conformance.hpp"
 #include "support/data.hpp"
+#include "support/records.hpp"
 
 namespace calibrated_test {
 
@@ -122,10 +123,7 @@ TEST_CASE("a calibrated SVM is as accurate as the bare one, and works under a lo
 TEST_CASE("a calibration comes back from its record, and a damaged one is refused") {
   using Scorer = detail::CalibratedScorer<Echo>;
   const auto reopened = [](const Scorer& scorer) {
-    Writer out;
-    out.record(scorer);
-    const std::string bytes = std::move(out).bytes();
-    return detail::make_model(Reader(bytes, "the file").record<Scorer>({2, 2}), Ints{0, 1}, 2);
+    return detail::make_model(support::reopened(scorer, {2, 2}), Ints{0, 1}, 2);
   };
   const auto data = with_known_odds(100, 2, 1);
   const auto model = fit(Calibrated<Echo>{}, data.X, data.y);

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <cmath>
+#include <discern/core/archive.hpp>
+#include <discern/core/memory.hpp>
+#include <discern/simd/tile.hpp>
+#include <string_view>
+#include <utility>
+
+namespace discern {
+
+/// A fitted `Pca`: each output is a sample's offset from the mean along one direction.
+template <Real T>
+class PrincipalComponents {
+ public:
+  using Scalar = T;
+
+  PrincipalComponents(Eigen::RowVectorXd mean, RowMatrix<double> directions, Eigen::VectorXd variances,
+                      double total_variance, bool whiten)
+      : mean_(std::move(mean)),
+        directions_(std::move(directions)),
+        variances_(std::move(variances)),
+        total_variance_(total_variance),
+        whiten_(whiten),
+        center_(mean_.cast<T>()),
+        at_center_(outputs()) {
+    RowMatrix<double> axes = directions_;
+    for (Index i = 0; i < outputs(); ++i) {
+      if (whiten) {
+        axes.row(i) *= variances_(i) > 0 ? 1 / std::sqrt(variances_(i)) : 0;
+      }
+      at_center_(i) = static_cast<T>(axes.row(i).dot(center_.template cast<double>() - mean_));
+    }
+    axes_ = detail::Panels<T>(axes);
+  }
+
+  const Eigen::RowVectorXd& mean() const { return mean_; }
+  /// A unit vector in each row, the widest first. Its largest entry is positive, or the first of those that all but
+  /// tie.
+  const RowMatrix<double>& directions() const { return directions_; }
+  /// The training rows' variance along each direction, dividing by n. It is 0 where it is lost in rounding.
+  const Eigen::VectorXd& variances() const { return variances_; }
+  /// Each direction's share of the variance of all features.
+  Eigen::VectorXd variance_shares() const { return variances_ / (total_variance_ > 0 ? total_variance_ : 1); }
+
+  Index outputs() const { return directions_.rows(); }
+
+  void transform_block(const Rows<T>& rows, OutputRows<T> out) const {
+    const detail::ScratchRows<T> centered(rows.rows(), rows.cols());
+    const detail::ScratchRows<T> padded(rows.rows(), axes_.padded_points());
+    for (Index row = 0; row < rows.rows(); ++row) {
+      centered.output().row(row) = rows.row(row) - center_;
+    }
+    detail::fill_tiles(detail::Dot{}, detail::row_operand(centered.input()), axes_.operand(),
+                       {padded.data(), axes_.padded_points()});
+    out = padded.input().leftCols(outputs()).rowwise() + at_center_;
+  }
+
+  static std::string_view kind() { return "pca"; }
+  void write_to(Writer& out) const { out.put(mean_, directions_, variances_, total_variance_, whiten_); }
+  static PrincipalComponents read_from(Reader& in, Shape shape) {
+    auto mean = in.matrix<Eigen::RowVectorXd>(1, shape.features, "the mean of a PCA");
+    auto directions = in.matrix<RowMatrix<double>>(Reader::any, shape.features, "a direction of a PCA");
+    auto variances = in.matrix<Eigen::VectorXd>(directions.rows(), 1, "the variance of a PCA");
+    const auto total = in.finite<double>("the variance of a PCA");
+    in.expect(variances.minCoeff() >= 0 && total >= 0, "the variance of a PCA is negative");
+    return {std::move(mean), std::move(directions), std::move(variances), total, in.get<bool>()};
+  }
+
+ private:
+  Eigen::RowVectorXd mean_;
+  RowMatrix<double> directions_;
+  Eigen::VectorXd variances_;
+  double total_variance_;
+  bool whiten_;
+  RowVector<T> center_;     ///< The mean, rounded.
+  RowVector<T> at_center_;  ///< The outputs there.
+  detail::Panels<T> axes_;
+};
+
+}  // namespace discern
