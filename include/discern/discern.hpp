@@ -25,9 +25,13 @@
 #include <discern/evaluation/roc.hpp>
 #include <discern/evaluation/split.hpp>
 #include <discern/evaluation/vc_bound.hpp>
+#include <discern/features/impute.hpp>
+#include <discern/features/one_hot.hpp>
+#include <discern/features/pca.hpp>
 #include <discern/features/pipeline.hpp>
 #include <discern/features/polynomial.hpp>
 #include <discern/features/scale_to_range.hpp>
+#include <discern/features/select_features.hpp>
 #include <discern/features/standardize.hpp>
 #include <discern/indexes/auto.hpp>
 #include <discern/indexes/buckets.hpp>
