@@ -56,7 +56,8 @@ Html count_cell(const Tally& tally, std::size_t truth, std::size_t guess) {
 Html count_table(const Tally& tally) {
   const bool dense = tally.size() > 10;
   const std::size_t room = dense ? 2 : 60 / tally.size();
-  const bool upright = std::ranges::any_of(tally.names(), [&](const auto& name) { return length_of(name) > room; });
+  const bool upright =
+      tally.size() > 4 && std::ranges::any_of(tally.names(), [&](const auto& name) { return length_of(name) > room; });
   const auto rate = [](double share) { return Html("td", {{"class", "rate"}}, Html("span", {}, percentage(share))); };
 
   Html headings("th", {{"class", "corner"}}, Html("div", {}, "Predicted →") + Html("div", {}, "True class ↓"));

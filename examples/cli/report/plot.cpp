@@ -8,11 +8,11 @@
 namespace tool::report {
 namespace {
 
-/// The room for the longest label, in pixels.
+/// The room for the longest label, in pixels. Characters of three bytes or more tend to be wide.
 std::size_t label_width(const std::vector<Tick>& ticks) {
   std::size_t longest = 0;
-  for (const Tick& tick : ticks) longest = std::max(longest, length_of(tick.label));
-  return 15 * longest / 2 + 10;
+  for (const Tick& tick : ticks) longest = std::max({longest, 8 * length_of(tick.label), 4 * tick.label.size()});
+  return longest + 6;
 }
 
 std::string pixels(std::size_t count) { return std::to_string(count) + "px"; }
@@ -47,8 +47,8 @@ Html plot(const Frame& frame, const Html& marks) {
   const Html title = tooltip(frame.y_name.empty() ? frame.x_name : frame.y_name + " against " + frame.x_name);
   const Html picture("svg", {{"role", "img"}, {"height", std::to_string(frame.height)}}, title + axes(frame) + marks);
   const std::size_t tick_room = std::max(frame.least_tick_room, label_width(frame.x_ticks));
-  const std::string room =
-      "padding-left:" + pixels(label_width(frame.y_ticks)) + ";min-width:" + pixels(frame.x_ticks.size() * tick_room);
+  const std::string room = "padding-left:" + pixels(label_width(frame.y_ticks) + 8) +
+                           ";min-width:" + pixels(frame.x_ticks.size() * tick_room);
   return Html("div", {{"class", "axis-name"}}, frame.y_name) +
          scrolling(Html("div", {{"class", "plot"}, {"style", room}},
                         picture + Html("div", {{"class", "axis-name"}}, frame.x_name)));

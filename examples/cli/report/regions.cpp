@@ -116,6 +116,7 @@ std::string guide_to(const Regions& regions, std::size_t shown) {
   if (!regions.cells.empty()) guide += ", and the tint behind it is the " + group + " that a row there would be given";
   guide += ".";
   if (regions.y) guide += " The view is flat, so groups that overlap here may be apart in other columns.";
+  if (regions.groups.size() > marker_count) guide += " With so many groups, some share a mark.";
   if (shown < regions.points.size()) {
     guide += " It shows " + std::to_string(shown) + " of " + std::to_string(regions.points.size()) + " rows.";
   }

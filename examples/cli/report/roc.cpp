@@ -61,7 +61,7 @@ void Page::add(const RocCurves& roc) {
     const Curve& curve = *curves[i];
     lines = polyline(outline_of(curve, tolerance), curve_style(i), curve.name) + lines;  // The first lies on top.
     const Html sample("path", {{"d", "M0 7h24"}, {"style", curve_style(i)}});
-    entries += legend_entry(sample, name_tag(curve.name) + Html("b", {}, with_decimals(curve.area, 3)));
+    entries += legend_entry(sample, Html("b", {}, with_decimals(curve.area, 3)) + name_tag(curve.name));
   }
   const auto ticks = Scale(0, 1).ticks(true);
   const Html chart = plot({.x_name = "Other rows mistaken for the class",
@@ -72,9 +72,9 @@ void Page::add(const RocCurves& roc) {
                           segment({0, 0}, {1, 1}, "guide") + lines);
   const Html areas =
       Html("div", {{"class", "axis-name"}}, "Area under the curve") + Html("ul", {{"class", "legend areas"}}, entries);
-  add_section(
-      "ROC curves", guide,
-      Html("div", {{"class", curves.size() <= 15 ? "beside" : ""}}, Html("div", {}, chart) + Html("div", {}, areas)));
+  add_section("ROC curves", guide,
+              Html("div", {{"class", curves.size() <= 15 ? "roc beside" : "roc"}},
+                   Html("div", {}, chart) + Html("div", {}, areas)));
 }
 
 }  // namespace tool::report

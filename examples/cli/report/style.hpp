@@ -36,7 +36,7 @@ tr { break-inside: avoid; }
 .plain th + th bdi { margin-left: auto; text-align: right; }
 
 .ranking { width: 100%; }
-.ranking tr > * { height: 32px; padding: 0 8px; }
+.ranking tr > * { height: 34px; padding: 0 8px; }
 .ranking thead th { border-bottom: 1px solid var(--rule); vertical-align: middle; }
 .ranking tbody th { width: 30%; line-height: 1.25; overflow-wrap: anywhere; }
 .ranking small { display: block; font-size: 11px; }
@@ -52,6 +52,7 @@ tr.dropped, tr.failed, td.deviation { color: var(--muted); }
 
 .confusion { margin: 0 auto; }
 .confusion th { padding: 4px 10px; color: var(--ink); font-size: 13px; text-align: center; }
+.confusion thead bdi { max-width: 11em; margin: 0 auto; }
 .confusion tbody th { text-align: right; }
 .confusion tbody bdi { margin-left: auto; }
 .confusion td { width: 84px; height: 42px; padding: 0 4px; border: 2px solid #fff; text-align: center; }
@@ -92,27 +93,34 @@ circle.dropped { fill: #fff; stroke: var(--muted); stroke-width: 1.5; }
 .cell { stroke: #fff; stroke-width: 2; }
 .chosen { stroke: #e69f00; stroke-width: 4; stroke-linejoin: round; }
 .region { fill-opacity: .16; }
-.border { stroke: #fff; stroke-width: 1.5; }
+.border { stroke: #fff; }
 .points { fill-opacity: .88; stroke: #fff; stroke-width: .6; pointer-events: none; }
 
 .legend { display: flex; flex-wrap: wrap; gap: 8px 20px; margin: 14px 0 0; padding: 0; font-size: 13px; }
 .legend li { display: flex; align-items: center; gap: 8px; min-width: 0; }
 .legend svg { flex: none; width: 24px; height: 14px; }
-.legend b { margin-left: auto; font-weight: 600; font-variant-numeric: tabular-nums; }
+.legend b { font-weight: 600; font-variant-numeric: tabular-nums; }
 .areas { display: grid; grid-template-columns: repeat(auto-fill, minmax(170px, 1fr)); gap: 6px 32px; }
-.beside { display: grid; grid-template-columns: minmax(0, 470px) minmax(190px, 280px); gap: 16px 40px; }
+.roc { display: grid; grid-template-columns: minmax(0, 1fr); gap: 16px 40px; }
 
+@media print, (min-width: 641px) {
+  .beside { grid-template-columns: minmax(0, 470px) minmax(190px, 280px); }
+}
+@media screen {
+  .scrolling:has(.plain) { max-height: 640px; }
+  .plain thead th { position: sticky; top: 0; background: #fff; }
+}
 @media screen and (max-width: 640px) {
   body { padding: 20px 10px; }
   h1 { font-size: 22px; }
   section { padding: 16px 14px; }
-  .beside { grid-template-columns: minmax(0, 1fr); }
+  .roc .plot > svg, svg:has(.points) { max-height: 85vw; }
   .ranking, .confusion:not(.dense) { font-size: 12px; }
   .ranking tr > * { padding: 0 4px; }
   .ranking tbody th { width: 40%; }
   .ranking .deviation, .track text:nth-child(even), .names { display: none; }
   .track text { font-size: 10px; }
-  .confusion bdi { max-width: 7em; }
+  .confusion tr th bdi { max-width: 6em; }
   .confusion:not(.dense) th { padding: 4px; }
 }
 @media print {
