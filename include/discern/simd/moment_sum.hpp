@@ -79,6 +79,8 @@ class MomentSum {
                 {},
                 Eigen::VectorXd(count)};
     for (Index i = 0; i < count; ++i) {
+      require(groups[i] < std::ssize(groups_) && groups_[groups[i]].weight > 0,
+              "the source has changed since its first pass: a group has lost its rows");
       Group& group = groups_[groups[i]];
       all.weights(i) = group.weight;
       all.counts(i) = group.count;

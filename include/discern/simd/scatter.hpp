@@ -5,6 +5,7 @@
 #include <discern/core/memory.hpp>
 #include <discern/simd/tile.hpp>
 #include <span>
+#include <tuple>
 
 /// \file
 /// Sums of outer products of rows: what covariances and the M-step of a mixture are made of.
@@ -83,7 +84,7 @@ class Scatter {
   /// The most rows in a block: two strips of them fit the first-level cache.
   static constexpr Index block_rows = 160;
 
-  explicit Scatter(Index features)
+  explicit Scatter(Index features = 0)
       : features_(features),
         lower_(RowMatrix<double>::Zero(round_up(features + 1, strip_tile_rows), round_up(features + 1, panel_width))) {}
 
@@ -110,6 +111,7 @@ class Scatter {
     lower_ += other.lower_;
     return *this;
   }
+  static auto fields(auto& self) { return std::tie(self.features_, self.lower_); }
 
   double weight() const { return lower_(features_, features_); }
   Eigen::RowVectorXd mean() const { return lower_.row(features_).head(features_) / weight(); }
