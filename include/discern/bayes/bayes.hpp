@@ -10,6 +10,7 @@
 #include <discern/core/fit.hpp>
 #include <discern/simd/softmax.hpp>
 #include <span>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -116,6 +117,23 @@ class BayesScorer : public Likelihoods {
       winners[row] = argmax(joint.row(row), priors_.size());
       check_reach(std::isfinite(joint.row(row)[winners[row]]));
     }
+  }
+
+  static std::string kind()
+    requires Savable<Likelihoods>
+  {
+    return concat("Bayes: ", Likelihoods::kind());
+  }
+  void write_to(Writer& out) const
+    requires Savable<Likelihoods>
+  {
+    out.put(priors_);
+    Likelihoods::write_to(out);
+  }
+  static BayesScorer read_from(Reader& in, Shape shape) {
+    auto priors = in.matrix<Eigen::VectorXd>(shape.classes, 1, "a prior");
+    in.expect((priors.array() >= 0).all() && std::abs(priors.sum() - 1) <= 1e-5, "the priors are no probabilities");
+    return {Likelihoods::read_from(in, shape), std::move(priors)};
   }
 
  private:

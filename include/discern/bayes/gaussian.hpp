@@ -8,6 +8,7 @@
 #include <discern/core/training_set.hpp>
 #include <discern/simd/moments.hpp>
 #include <optional>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -45,16 +46,25 @@ class GaussianLikelihoods {
  public:
   using Scalar = T;
 
-  explicit GaussianLikelihoods(const Gaussians& gaussians) : densities_(gaussians) {
-    if (gaussians.form == Covariance::tied) {
-      densities_.project(gaussians, discriminant_directions(gaussians));
+  explicit GaussianLikelihoods(Gaussians gaussians) : gaussians_(std::move(gaussians)), densities_(gaussians_) {
+    if (gaussians_.form == Covariance::tied) {
+      densities_.project(gaussians_, discriminant_directions(gaussians_));
     }
   }
 
   Index block_rows() const { return 4 * strip_multiple; }
   void log_likelihood_block(Rows<T> rows, OutputRows<T> out) const { densities_.by_sample(rows, out); }
 
+  static std::string_view kind() { return "gaussian"; }
+  void write_to(Writer& out) const { out.put(gaussians_); }
+  static GaussianLikelihoods read_from(Reader& in, Shape shape) {
+    Gaussians gaussians = Gaussians::read_from(in, shape);
+    in.expect(gaussians.count() == shape.classes, "it does not have one Gaussian for each class");
+    return GaussianLikelihoods(std::move(gaussians));
+  }
+
  private:
+  Gaussians gaussians_;
   LogDensities<T> densities_;
 };
 
@@ -82,7 +92,7 @@ struct Gaussian {
     }
     detail::Gaussians gaussians = std::move(estimate).finish(shrinkage);
     gaussians.weights.setConstant(1.0 / data.classes);  // Bayes adds the priors.
-    return detail::GaussianLikelihoods<T>(gaussians);
+    return detail::GaussianLikelihoods<T>(std::move(gaussians));
   }
 };
 

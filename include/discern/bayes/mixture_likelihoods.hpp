@@ -6,7 +6,9 @@
 #include <discern/clustering/gaussian_mixture.hpp>
 #include <discern/clustering/log_densities.hpp>
 #include <discern/simd/softmax.hpp>
+#include <numeric>
 #include <span>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -30,8 +32,8 @@ class MixtureLikelihoods {
   using Scalar = T;
 
   /// The Gaussians come class after class.
-  MixtureLikelihoods(const Gaussians& gaussians, std::vector<Index> components)
-      : densities_(gaussians), components_(std::move(components)) {}
+  MixtureLikelihoods(Gaussians gaussians, std::vector<Index> components)
+      : gaussians_(std::move(gaussians)), densities_(gaussians_), components_(std::move(components)) {}
 
   /// The number of components of each class.
   const std::vector<Index>& components() const { return components_; }
@@ -50,7 +52,18 @@ class MixtureLikelihoods {
     }
   }
 
+  static std::string_view kind() { return "gaussian mixture"; }
+  void write_to(Writer& out) const { out.put(gaussians_, components_); }
+  static MixtureLikelihoods read_from(Reader& in, Shape shape) {
+    Gaussians gaussians = Gaussians::read_from(in, shape);
+    auto components = in.list<Index>(shape.classes, 1, gaussians.count(), "a class's number of components");
+    in.expect(std::reduce(components.begin(), components.end()) == gaussians.count(),
+              "the classes' components do not add up to the Gaussians");
+    return {std::move(gaussians), std::move(components)};
+  }
+
  private:
+  Gaussians gaussians_;
   LogDensities<T> densities_;
   std::vector<Index> components_;
 };
@@ -106,7 +119,7 @@ MixtureLikelihoods<T> learn_likelihoods(const GaussianMixture& em, const Trainin
   const Covariance form = tied ? Covariance::full : em.covariance;
   Gaussians gaussians = GaussianEstimate(form, std::move(all), std::move(support), covariance_noise<T>).finish({});
   gaussians.weights = shares;
-  return {gaussians, std::move(components)};
+  return {std::move(gaussians), std::move(components)};
 }
 
 }  // namespace discern::detail

@@ -6,6 +6,7 @@
 #include <discern/core/sparse.hpp>
 #include <discern/simd/tile.hpp>
 #include <span>
+#include <string_view>
 #include <vector>
 
 #define DISCERN_KERNELS "discern/bayes/multinomial.inl"
@@ -57,7 +58,8 @@ class MultinomialLikelihoods {
       : classes_(counts.rows()), table_(counts.size() + panel_width) {
     const Eigen::VectorXd totals = counts.rowwise().sum().array() + smoothing * static_cast<double>(counts.cols());
     require(totals.allFinite(), "Multinomial: the sum of the counts overflows: scale them down");
-    const auto log_share = [&](Index label, double count) { return std::log((count + smoothing) / totals(label)); };
+    const Eigen::VectorXd log_totals = totals.array().log();
+    const auto log_share = [&](Index label, double count) { return std::log(count + smoothing) - log_totals(label); };
     Eigen::VectorXd unseen(classes_);  // Most counts of sparse data are 0, so this saves most logarithms.
     for (Index label = 0; label < classes_; ++label) {
       unseen(label) = log_share(label, 0);
@@ -94,7 +96,22 @@ class MultinomialLikelihoods {
     out = sums.input().leftCols(classes_);
   }
 
+  static std::string_view kind() { return "multinomial"; }
+  void write_to(Writer& out) const {
+    out.put(Rows<T>(table_.data(), (std::ssize(table_) - panel_width) / classes_, classes_));
+  }
+  static MultinomialLikelihoods read_from(Reader& in, Shape shape) {
+    const auto table = in.matrix<RowMatrix<T>>(shape.features, shape.classes, "a log probability");
+    in.expect((table.array() <= 0).all(), "a log probability is positive");
+    return MultinomialLikelihoods(table);
+  }
+
  private:
+  explicit MultinomialLikelihoods(const RowMatrix<T>& table)
+      : classes_(table.cols()), table_(table.size() + panel_width) {
+    std::copy_n(table.data(), table.size(), table_.begin());
+  }
+
   Index classes_;
   /// For each feature, its log probability in each class. Spare lanes read into the next line, or the final padding.
   std::vector<T> table_;

@@ -8,6 +8,7 @@
 #include <discern/simd/tile.hpp>
 #include <limits>
 #include <optional>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -33,10 +34,7 @@ class ParzenLikelihoods {
   using Scalar = T;
 
   ParzenLikelihoods(const TrainingSet<T>& data, const Moments& moments, Eigen::RowVectorXd bandwidths)
-      : bandwidths_(std::move(bandwidths)),
-        origin_(moments.means.colwise().mean().template cast<T>()),
-        scales_(inverse_roots(2 * bandwidths_.cwiseAbs2()).template cast<T>()),
-        classes_(data.classes) {
+      : ParzenLikelihoods(std::move(bandwidths), moments.means.colwise().mean().template cast<T>(), data.classes) {
     const std::vector<std::vector<Index>> members = data.rows_by_class();
     parallel_for(data.classes, [&](Index label) {
       auto& [centers, log_weights] = classes_[label];
@@ -48,7 +46,7 @@ class ParzenLikelihoods {
         x = (x - origin_).cwiseProduct(scales_);
         require(all_finite(x.data(), x.size()), "Parzen: the bandwidth is too small for the spread of the data");
         centers.set(i, x.data());
-        log_weights[i] = static_cast<T>(std::log(data.weight(members[label][i]) / moments.weights(label)));
+        log_weights[i] = static_cast<T>(std::log(data.weight(members[label][i])) - std::log(moments.weights(label)));
       }
     });
   }
@@ -70,12 +68,39 @@ class ParzenLikelihoods {
     }
   }
 
+  static std::string_view kind() { return "parzen"; }
+  void write_to(Writer& out) const {
+    out.put(bandwidths_, origin_);
+    for (const auto& [centers, log_weights] : classes_) {
+      out.put(centers.unpacked(), Rows<T>(log_weights.data(), centers.points(), 1));
+    }
+  }
+  static ParzenLikelihoods read_from(Reader& in, Shape shape) {
+    auto bandwidths = in.matrix<Eigen::RowVectorXd>(1, shape.features, "a bandwidth");
+    in.expect(bandwidths.minCoeff() >= 0, "a bandwidth is negative");
+    ParzenLikelihoods read(std::move(bandwidths), in.matrix<RowVector<T>>(1, shape.features, "the windows' origin"),
+                           shape.classes);
+    for (auto& [centers, log_weights] : read.classes_) {
+      centers = Panels<T>(in.matrix<RowMatrix<T>>(Reader::any, shape.features, "the centre of a window"));
+      const auto logs = in.matrix<Vector<T>>(centers.points(), 1, "the weight of a window");
+      log_weights.assign(logs.begin(), logs.end());
+      log_weights.resize(centers.padded_points(), -infinity<T>);
+    }
+    return read;
+  }
+
  private:
   /// A class's rows, in units that make a window exp(-squared distance).
   struct Windows {
     Panels<T> centers;
     std::vector<T> log_weights;
   };
+
+  ParzenLikelihoods(Eigen::RowVectorXd bandwidths, RowVector<T> origin, Index classes)
+      : bandwidths_(std::move(bandwidths)),
+        origin_(std::move(origin)),
+        scales_(inverse_roots(2 * bandwidths_.cwiseAbs2()).template cast<T>()),
+        classes_(classes) {}
 
   static void add_class(const Windows& windows, Rows<T> queries, WindowSum<T>* sums) {
     constexpr Index chunk_panels = 8;

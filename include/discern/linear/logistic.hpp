@@ -6,6 +6,8 @@
 #include <discern/linear/scorer.hpp>
 #include <discern/simd/softmax.hpp>
 #include <optional>
+#include <string_view>
+#include <utility>
 
 namespace discern {
 
@@ -24,6 +26,14 @@ class LogisticScorer : public LinearScorer<T> {
     }
     detail::softmax_rows(probabilities);
   }
+
+  static std::string_view kind() { return "logistic"; }
+  static LogisticScorer read_from(Reader& in, Shape shape) {
+    return LogisticScorer(LinearScorer<T>::read_from(in, shape));
+  }
+
+ private:
+  explicit LogisticScorer(LinearScorer<T> logits) : LinearScorer<T>(std::move(logits)) {}
 };
 
 /// Logistic regression: minimises |w|^2 / 2 - c sum(ln P(the row's class)), with biases that are not penalised.

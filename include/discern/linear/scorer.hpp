@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <discern/core/archive.hpp>
 #include <discern/core/error.hpp>
 #include <discern/core/memory.hpp>
 #include <discern/core/progress.hpp>
@@ -106,6 +107,21 @@ class LinearScorer {
         scores.row(i) = Row<double>(sums.data(), planes()).template cast<T>();
       }
     }
+  }
+
+  static std::string_view kind() { return "linear"; }
+  void write_to(Writer& out) const { out.put(center_.transpose(), by_feature(), at_center_, report_); }
+  static LinearScorer read_from(Reader& in, Shape shape) {
+    in.expect(shape.classes >= 2, "a linear model needs two classes");
+    const Index count = detail::planes_for(shape.classes);
+    const auto center = in.matrix<RowVector<T>>(1, shape.features, "the centre of a linear model");
+    const auto weights = in.matrix<RowMatrix<T>>(shape.features, count, "a weight");
+    RowMatrix<double> planes(shape.features + 1, count);
+    planes.topRows(shape.features) = weights.template cast<double>();
+    planes.row(shape.features) = in.matrix<RowVector<T>>(1, count, "a bias").template cast<double>();
+    const auto report = in.get<Report>();
+    in.expect(report.iterations >= 0, "the number of iterations is negative");
+    return {planes, center.transpose(), report};
   }
 
  private:
