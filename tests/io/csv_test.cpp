@@ -16,6 +16,10 @@ Dataset<double> read(std::string_view text, const CsvOptions& options = {}) {
   return read_csv(TemporaryFile(text).path(), options);
 }
 
+Dataset<double> read_in_blocks(const TemporaryFile& file, std::size_t block_size, const CsvOptions& options) {
+  return detail::read_csv_from<double>(detail::TextSource(file.path(), block_size), options);
+}
+
 bool holds(const Dataset<double>& data, const RowMatrix<double>& X, const Strings& y) {
   return data.X.rows() == X.rows() && data.X.cols() == X.cols() && data.X == X && data.y == y;
 }
@@ -111,8 +115,8 @@ TEST_CASE("a gap in a lone CSV column is a missing value, at any block size") {
   for (const std::string gap : {"\n", "\"\"\n", "\n\n\n"}) {
     const TemporaryFile file("x\n1\n2\n" + gap + "3\n");
     for (const std::size_t block_size : {1, 1000}) {
-      detail::CsvReader<double> reader(file.path(), {.label = no_label}, block_size);
-      CHECK_THROWS_WITH(detail::read_all(reader), mentions("line 4: the value is missing"));
+      CHECK_THROWS_WITH(read_in_blocks(file, block_size, {.label = no_label}),
+                        mentions("line 4: the value is missing"));
     }
   }
 }
@@ -215,10 +219,8 @@ TEST_CASE("random CSV tables read back exactly, and errors keep their line, at a
 
   for (const std::size_t block_size : {1, 7, 64, 1000, 100'000}) {
     CAPTURE(block_size);
-    detail::CsvReader<double> reader(good.path(), {.label = "c"}, block_size);
-    CHECK(holds(detail::read_all(reader), X, y));
-    detail::CsvReader<double> failing(bad.path(), {.label = "c"}, block_size);
-    CHECK_THROWS_WITH(detail::read_all(failing), mentions(bad_line));
+    CHECK(holds(read_in_blocks(good, block_size, {.label = "c"}), X, y));
+    CHECK_THROWS_WITH(read_in_blocks(bad, block_size, {.label = "c"}), mentions(bad_line));
   }
 }
 

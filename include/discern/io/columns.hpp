@@ -9,7 +9,7 @@ namespace discern {
 /// What a reader does with a cell that has no value.
 enum class Missing {
   refuse,  ///< An error names the cell.
-  nan      ///< A feature becomes NaN, for `Impute` to fill in. A row without a label is left out.
+  nan      ///< A feature becomes NaN, for `Impute` to fill in. A training row without a label is left out.
 };
 
 /// What a reader does with a feature that holds words.
@@ -32,21 +32,30 @@ struct Columns {
   bool operator==(const Columns&) const = default;
 };
 
+namespace detail {
+
+template <class Data>
+Columns columns_from(const Data& data, int first_index) {
+  Columns columns{data.feature_names, data.categories, data.label_name, data.file_columns, first_index};
+  for (auto feature = std::ssize(columns.feature_names); feature < data.X.cols(); ++feature) {
+    columns.feature_names.push_back(concat("feature ", feature + first_index));
+  }
+  return columns;
+}
+
+}  // namespace detail
+
 /// The columns of what a reader returned. Features without names are called by their LIBSVM index, as "feature 1".
 ///
 /// Set `takes_missing` afterwards if the model imputes.
 template <class Data>
-  requires requires(const Data& data) { data.X.cols(), data.feature_names; }
+  requires requires(const Data& data) { data.feature_names; }
 [[nodiscard]] Columns columns_of(const Data& data) {
-  Columns columns{.feature_names = data.feature_names,
-                  .categories = data.categories,
-                  .label_name = data.label_name,
-                  .file_columns = data.file_columns};
-  if constexpr (requires { data.layout.first_index; }) columns.first_index = data.layout.first_index.value_or(1);
-  for (auto feature = std::ssize(columns.feature_names); feature < data.X.cols(); ++feature) {
-    columns.feature_names.push_back(detail::concat("feature ", feature + columns.first_index));
+  if constexpr (requires { data.layout.first_index; }) {
+    return detail::columns_from(data, data.layout.first_index.value_or(1));
+  } else {
+    return detail::columns_from(data, 1);
   }
-  return columns;
 }
 
 }  // namespace discern

@@ -3,10 +3,10 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
-#include <cmath>
 #include <concepts>
 #include <cstddef>
+#include <discern/core/matrix.hpp>
+#include <discern/io/scan_number.hpp>
 #include <discern/io/text.hpp>
 #include <optional>
 #include <string>
@@ -14,7 +14,11 @@
 
 namespace discern::detail {
 
-inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
+inline bool is_missing_mark(std::string_view text) {
+  constexpr std::array<std::string_view, 10> marks{"?",    "NA",  "N/A", "n/a",  "#N/A",
+                                                   "<NA>", "NaN", "nan", "NULL", "null"};
+  return text.size() <= 4 && std::ranges::find(marks, text) != marks.end();
+}
 
 struct CsvCell {
   enum class Kind { plain, quoted, unclosed_quote, text_after_quote };
@@ -31,11 +35,14 @@ struct CsvCell {
     for (std::size_t i = 0; i < text.size(); i += text[i] == '"' ? 2 : 1) out += text[i];
   }
 
-  /// Whether the cell is empty or holds a common mark for "no value". In quotes, such a mark is ordinary text.
-  [[nodiscard]] bool is_missing() const {
-    constexpr std::array<std::string_view, 9> marks{"?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null"};
-    return text.empty() || (kind == Kind::plain && text.size() <= 4 && std::ranges::find(marks, text) != marks.end());
+  [[nodiscard]] std::string word() const {
+    std::string out;
+    append_to(out);
+    return out;
   }
+
+  /// Whether the cell is empty or holds a mark for "no value". In quotes, such a mark is ordinary text.
+  [[nodiscard]] bool is_missing() const { return text.empty() || (kind == Kind::plain && is_missing_mark(text)); }
 };
 
 /// Where the quoted cell that opens at `quote` closes, or npos.
@@ -70,11 +77,11 @@ class CsvCursor {
     return cell;
   }
 
-  /// Takes the next cell only if it is a bare, finite number as C spells it. This spares most cells a second scan.
-  template <std::floating_point Scalar>
-  bool next_if_number(Scalar& value) {
-    const auto [stop, error] = std::from_chars(text_.data() + at_, text_.data() + text_.size(), value);
-    if (error != std::errc{} || (*stop != separator_ && *stop != '\n') || !std::isfinite(value)) return false;
+  /// Takes the next cell only if it is a plainly spelt number. This spares most cells a second scan.
+  template <Real Scalar>
+  bool next_if_number(Scalar& value, char decimal) {
+    const char* const stop = scan_number(text_.data() + at_, text_.data() + text_.size(), value, decimal);
+    if (stop == nullptr || (*stop != separator_ && *stop != '\n')) return false;
     at_ = static_cast<std::size_t>(stop - text_.data());
     pass_separator();
     return true;

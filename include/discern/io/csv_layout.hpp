@@ -5,279 +5,152 @@
 #include <cstddef>
 #include <discern/core/error.hpp>
 #include <discern/core/matrix.hpp>
-#include <discern/io/columns.hpp>
+#include <discern/io/column_roles.hpp>
 #include <discern/io/csv_cells.hpp>
+#include <discern/io/csv_header.hpp>
+#include <discern/io/csv_options.hpp>
+#include <discern/io/csv_separator.hpp>
 #include <discern/io/text.hpp>
-#include <map>
 #include <optional>
 #include <span>
 #include <string>
 #include <string_view>
-#include <utility>
 #include <variant>
 #include <vector>
 
-namespace discern {
-
-/// A column, by its name or by its position. The first position is 0, and -1 is the last.
-using CsvColumn = std::variant<Index, std::string>;
-
-/// The `label` of a file that has none, such as one of queries or of rows to cluster.
-inline constexpr std::nullopt_t no_label = std::nullopt;
-
-/// A header, separator or decimal mark that is left unset is worked out from the top of the file.
-struct CsvOptions {
-  std::optional<CsvColumn> label = Index{-1};  ///< The column of labels, or `no_label`.
-  std::vector<CsvColumn> ignore{};             ///< Columns to leave out, such as row names or notes.
-  std::optional<bool> header{};                ///< Whether a row of column names stands above the data.
-  std::optional<char> separator{};             ///< A space stands for any run of spaces and tabs.
-  std::optional<char> decimal{};               ///< '.' or ','. The other one may then group thousands.
-  Missing missing = Missing::refuse;
-  Text text = Text::refuse;
-  std::optional<Columns> like{};  ///< Reads the file for a model that was trained on these columns.
-  Index batch_rows = 0;           ///< Of a stream. With 0, a batch takes a few megabytes.
-};
-
-namespace detail {
+namespace discern::detail {
 
 struct CsvLayout {
-  /// A margin is a nameless, empty column, as beside a table that does not start in a spreadsheet's first column.
-  enum class Role : char { feature, label, ignored, margin };
-
   char separator = ',';
   char decimal = '.';
   bool decimal_given = false;
   bool header_guessed_absent = false;
-  std::vector<Role> roles;
-  std::vector<std::string> names;  ///< Of all columns; empty strings where the file gives none.
-  std::size_t first_line = 1;      ///< The line of the header, or else of the first row.
-  std::size_t data_start = 0;      ///< The bytes above the first row.
-
-  /// A column without a name is called by its place in the file, as "column 1".
-  [[nodiscard]] std::string name_of(std::size_t column) const {
-    return names[column].empty() ? concat("column ", column + 1) : names[column];
-  }
+  FileColumns columns;
+  ChosenColumns chosen;
+  /// Nameless, empty columns, as beside a table that does not start in a spreadsheet's first column.
+  std::vector<Index> margins;
+  std::vector<bool> has_words;  ///< For each feature, whether the top of the file shows any.
+  NumericHeaderWatch watch;
+  std::size_t first_line = 1;  ///< The line of the header, or else of the first row.
+  std::size_t data_start = 0;  ///< The bytes above the first row.
 };
 
-/// One of a file's first records, without its trailing empty cells.
-struct CsvRecord {
-  std::vector<CsvCell> cells;
-  std::size_t start = 0;
-  std::size_t end = 0;
-};
-
-/// The first records that are not blank: a hundred, or fewer if they are long.
-inline std::vector<CsvRecord> sample_records(std::string_view lines, char separator) {
-  std::vector<CsvRecord> records;
-  CsvCursor cursor(lines, separator);
-  while (!cursor.at_end() && records.size() < (cursor.position() < 100'000 ? 100U : 10U)) {
-    if (cursor.skip_blank_record()) continue;
-    CsvRecord record{.cells = {}, .start = cursor.position()};
-    do {
-      record.cells.push_back(cursor.next());
-    } while (!cursor.record_ended());
-    while (record.cells.size() > 1 && record.cells.back().text.empty()) record.cells.pop_back();
-    record.end = cursor.position();
-    records.push_back(std::move(record));
+inline char find_separator(std::string_view& lines, const CsvOptions& options, std::string_view file) {
+  const std::optional<char> declared = take_separator_line(lines);
+  if (const std::optional<char> given = options.separator ? options.separator : declared) {
+    require(std::string_view(",;\t |:~^").find(*given) != std::string_view::npos, file,
+            ": the separator must be a tab, a space or one of , ; | : ~ ^");
+    return *given;
   }
-  return records;
-}
-
-/// The most common number of cells, and the larger of two equally common ones.
-inline std::size_t usual_width(std::span<const CsvRecord> records) {
-  std::map<std::size_t, int> counts;
-  std::pair<int, std::size_t> best{0, 0};
-  for (const CsvRecord& record : records) best = std::max(best, {++counts[record.cells.size()], record.cells.size()});
-  return best.second;
-}
-
-inline bool holds_number(const CsvCell& cell) { return is_cell_number(cell.text); }
-
-/// The separator that leaves the most text in cells that are numbers, and among equals the one that splits the
-/// most lines. So "1,5;a" is split at the semicolon.
-inline char guess_separator(std::string_view lines) {
-  char best = ',';
-  std::pair<std::size_t, int> best_score{0, 0};
-  for (const char separator : {'\t', ';', '|', ',', ' '}) {
-    if (lines.find(separator) == std::string_view::npos) continue;
-    std::pair<std::size_t, int> score{0, 0};
-    for (const CsvRecord& record : sample_records(lines, separator)) {
-      if (record.cells.size() < 2) continue;
-      for (const CsvCell& cell : record.cells) score.first += holds_number(cell) ? cell.text.size() : 0;
-      ++score.second;
-    }
-    // Labels hold spaces, as in "12,5 stars", so spaces separate only where nothing else gives a number.
-    if (separator == ' ' && (best_score.first > 0 || score.first == 0)) continue;
-    if (score > best_score) {
-      best_score = score;
-      best = separator;
-    }
-  }
-  return best;
-}
-
-/// Without a label, a file may have one column, and what looks like a separator may be part of a number or a name.
-inline char guess_separator_without_label(std::string_view lines, std::optional<char> decimal, std::string_view file) {
-  const char separator = guess_separator(lines);
-  bool has_numbers = false;
-  bool splits_phrase = false;
-  std::string_view split_number;
-  for (const CsvRecord& record : sample_records(lines, separator)) {
-    const std::string_view line = trim(lines.substr(record.start, record.end - 1 - record.start));
-    const bool starts_with_number = holds_number(record.cells.front());
-    if (record.cells.size() == 1) {
-      has_numbers = has_numbers || starts_with_number;
-    } else if (decimal ? parse_cell_number<double>(line, *decimal).has_value() : is_cell_number(line)) {
-      has_numbers = true;
-      if (split_number.empty()) split_number = line;
-    } else {
-      // A phrase above the numbers, such as "Length, cm", does not show that there are several columns.
-      const bool spaced = separator == ' ' || (separator == ',' && line.find(", ") != std::string_view::npos);
-      if (has_numbers || starts_with_number || !spaced) return separator;
-      splits_phrase = true;
-    }
-  }
-  require(split_number.empty() || decimal == separator, file, ": ", excerpt(split_number),
-          " could be one number or several. Set the `separator` option: '", separator,
-          "' for several columns, or ';' for one");
-  const bool one_column = !split_number.empty() || (has_numbers && splits_phrase);
-  return one_column ? '\t' : separator;
-}
-
-/// Removes Excel's first line "sep=;" from the text, and returns the separator that it names.
-inline std::optional<char> take_separator_line(std::string_view& lines) {
-  std::string_view rest = lines;
-  std::string_view line = take_line(rest);
-  if (line.starts_with('"')) line.remove_prefix(1);
-  if (line.size() < 5 || !(line.starts_with("sep=") || line.starts_with("SEP="))) return std::nullopt;
-  lines = rest;
-  return line[4];
-}
-
-/// How many records at the top are titles. Any text may stand above a header; above bare data, only lone phrases, since
-/// anything else could be a damaged row.
-inline std::size_t count_titles(std::span<const CsvRecord> records) {
-  const std::size_t width = usual_width(records);
-  const auto first_full = std::ranges::find(records, width, [](const auto& record) { return record.cells.size(); });
-  const bool header = std::ranges::none_of(first_full->cells, holds_number);
-  const auto is_title = [&](const CsvRecord& record) {
-    const CsvCell& first = record.cells.front();
-    if (header) return !holds_number(first);
-    return record.cells.size() == 1 && first.text.find_first_of("0123456789+-.") != 0 && !first.is_missing();
-  };
-  return static_cast<std::size_t>(std::find_if_not(records.begin(), first_full, is_title) - records.begin());
-}
-
-inline std::size_t find_column(const CsvColumn& column, const CsvLayout& layout, std::string_view file) {
-  const std::vector<std::string>& names = layout.names;
-  if (const Index* position = std::get_if<Index>(&column)) {
-    const Index width = std::ssize(names);
-    require(*position >= -width && *position < width, file, " has only ", width, " columns, so there is no column ",
-            *position < 0 ? concat(*position, " from the end") : concat(static_cast<std::size_t>(*position) + 1));
-    return static_cast<std::size_t>((*position + width) % width);
-  }
-  const auto& name = std::get<std::string>(column);
-  const auto matches = std::ranges::count(names, name);
-  require(matches <= 1, file, " has ", matches, " columns named ", excerpt(name), ": give the column's position");
-  if (matches == 0) {
-    std::string known;
-    for (std::size_t i = 0; i < std::min<std::size_t>(names.size(), 20); ++i) {
-      known += concat(i == 0 ? "" : ", ", excerpt(names[i]));
-    }
-    fail(file, " has no column named ", excerpt(name), ": line ", layout.first_line, " has ", known,
-         names.size() > 20 ? " and more" : "");
-  }
-  return static_cast<std::size_t>(std::ranges::find(names, name) - names.begin());
-}
-
-/// Whether the record names the features: it has some text in their columns, and no number.
-inline bool looks_like_header(const CsvRecord& record, std::span<const CsvLayout::Role> roles) {
-  bool has_text = false;
-  for (std::size_t column = 0; column < roles.size(); ++column) {
-    if (roles[column] != CsvLayout::Role::feature) continue;
-    const CsvCell& cell = record.cells[column];
-    if (holds_number(cell)) return false;
-    has_text = has_text || !(cell.is_missing() || cell.text == "inf" || cell.text == "-inf");
-  }
-  return has_text;
+  const bool several = options.like ? options.like->feature_names.size() > 1 : options.label.has_value();
+  return several ? guess_separator(lines) : guess_separator_without_label(lines, options.decimal, file);
 }
 
 /// The mark of the first number that can be read in one way only. Where there is none, the separator's usual partner.
-inline char guess_decimal(std::span<const CsvRecord> rows, const CsvLayout& layout) {
+inline char guess_decimal(CsvTable rows, const CsvLayout& layout) {
   for (const CsvRecord& row : rows) {
-    for (std::size_t column = 0; column < std::min(row.cells.size(), layout.roles.size()); ++column) {
-      if (layout.roles[column] != CsvLayout::Role::feature) continue;
-      const bool point = parse_cell_number<double>(row.cells[column].text, '.').has_value();
-      const bool comma = parse_cell_number<double>(row.cells[column].text, ',').has_value();
+    for (const Index column : layout.chosen.features) {
+      const bool point = parse_cell_number<double>(row.at(column).text, '.').has_value();
+      const bool comma = parse_cell_number<double>(row.at(column).text, ',').has_value();
       if (point != comma) return point ? '.' : ',';
     }
   }
   return layout.separator == ';' ? ',' : '.';
 }
 
-/// Fills in the names and roles of the columns, and returns whether the table starts with a header.
-inline bool describe_columns(CsvLayout& layout, std::span<const CsvRecord> table, const CsvOptions& options,
-                             std::string_view file) {
-  using enum CsvLayout::Role;
-  const std::vector<CsvCell>& first = table.front().cells;
+inline bool starts_with_header(CsvTable table, const CsvLayout& layout, const CsvOptions& options) {
+  const std::string& file = layout.columns.file;
   const auto is_name = [](const CsvColumn& column) { return std::holds_alternative<std::string>(column); };
-  const bool uses_names = (options.label && is_name(*options.label)) || std::ranges::any_of(options.ignore, is_name);
+  const bool uses_names = (options.label && is_name(*options.label)) || std::ranges::any_of(options.ignore, is_name) ||
+                          std::ranges::any_of(options.categorical, is_name);
   require(!uses_names || options.header != false, file, ": without a header, give columns by position, not by name");
+  if (options.header || uses_names) return options.header.value_or(true);
+  if (options.like) return looks_like_header_for(table.front(), *options.like);
+  if (header_skips_row_names(table)) return true;
 
-  layout.names.resize(first.size());
-  layout.roles.assign(first.size(), feature);
-  for (std::size_t column = 0; column < first.size(); ++column) first[column].append_to(layout.names[column]);
-  for (const CsvColumn& column : options.ignore) layout.roles[find_column(column, layout, file)] = ignored;
-  if (options.label) layout.roles[find_column(*options.label, layout, file)] = label;
+  const FileColumns nameless{file, std::vector<std::string>(std::max(table.front().cells.size(), usual_width(table)))};
+  const std::optional<bool> header = looks_like_header(table, choose_columns(nameless, options).features);
+  require(header.has_value(), file, ", line ", layout.first_line,
+          ": this could be a header, or a sample whose features are words. Set the `header` option");
+  return *header;
+}
 
-  const bool header = options.header.value_or(uses_names || looks_like_header(table.front(), layout.roles));
-  for (std::size_t column = 0; column < first.size(); ++column) {
-    const auto is_empty = [&](const CsvRecord& row) {
-      return column >= row.cells.size() || row.cells[column].text.empty();
-    };
-    if (!header) {
-      layout.names[column].clear();
-      continue;
-    }
-    require(first[column].kind <= CsvCell::Kind::quoted, file, ", line ", layout.first_line, ", column ", column + 1,
-            ": the quotes around this name do not match");
-    if (layout.roles[column] == feature && std::ranges::all_of(table, is_empty)) layout.roles[column] = margin;
+/// Reads the names, and returns the nameless columns that hold no data: the margins, and the row names that R and
+/// pandas save.
+inline std::vector<Index> read_header(CsvTable table, CsvLayout& layout) {
+  std::vector<std::string>& names = layout.columns.names;
+  if (header_skips_row_names(table)) names.emplace_back();
+  for (const CsvCell& cell : table.front().cells) {
+    require(cell.kind <= CsvCell::Kind::quoted, layout.columns.file, ", line ", layout.first_line, ", column ",
+            names.size() + 1, ": the quotes around this name do not match");
+    names.push_back(cell.word());
   }
-  require(std::ranges::count(layout.roles, feature) > 0, file, " has no column left for features");
-  return header;
+  for (Index column = 0; column < std::ssize(names); ++column) {
+    const auto is_empty = [&](const CsvRecord& row) { return row.at(column).text.empty(); };
+    if (names[column].empty() && std::ranges::all_of(table.subspan(1), is_empty)) layout.margins.push_back(column);
+  }
+  std::vector<Index> unused = layout.margins;
+  const bool nameless = names.front().empty() || names.front() == "Unnamed: 0";
+  if (nameless && first_cells_name(table.subspan(1))) unused.push_back(0);
+  return unused;
+}
+
+/// Fills in the names of the columns, and chooses among them.
+inline void describe_columns(CsvLayout& layout, CsvTable table, bool header, CsvOptions options) {
+  const CsvRecord& first = table.front();
+  if (header) {
+    const std::vector<Index> unused = read_header(table, layout);
+    for (const Index column : unused) {
+      const auto is_this = [&](const CsvColumn& given) { return layout.columns.find(given) == column; };
+      const bool for_model = options.like && has_real_names(*options.like);
+      if (!for_model && std::ranges::none_of(options.categorical, is_this)) options.ignore.emplace_back(column);
+    }
+  } else {
+    // The first row's last cells may be missing.
+    std::size_t width = first.cells.size();
+    for (const CsvRecord& row : table) width = std::max(width, std::min(row.cells.size(), first.width));
+    if (options.like) width = std::max(width, std::min(first.width, options.like->feature_names.size()));
+    layout.columns.names.resize(width);
+  }
+  require(options.like || !options.label || layout.columns.size() >= 2, layout.columns.file, ", line ",
+          layout.first_line,
+          ": there is only one column, but a row needs a feature and a label. Check the `separator` option");
+  layout.chosen = choose_columns(layout.columns, options);
 }
 
 /// `lines` is the top of the file.
-inline CsvLayout find_csv_layout(std::string_view lines, const CsvOptions& options, std::string_view file) {
-  std::string_view body = lines;
-  const std::optional<char> declared = take_separator_line(body);
-  CsvLayout layout;
-  if (const std::optional<char> given = options.separator ? options.separator : declared) {
-    layout.separator = *given;
-  } else {
-    layout.separator =
-        options.label ? guess_separator(body) : guess_separator_without_label(body, options.decimal, file);
-  }
-  require(std::string_view(",;\t |:~^").find(layout.separator) != std::string_view::npos, file,
-          ": the separator must be a tab, a space or one of , ; | : ~ ^");
+inline CsvLayout find_csv_layout(std::string_view lines, const CsvOptions& options, const std::string& file) {
   require(!options.decimal || options.decimal == '.' || options.decimal == ',', file,
           ": the decimal mark must be '.' or ','");
-
+  std::string_view body = lines;
+  CsvLayout layout;
+  layout.columns.file = file;
+  layout.separator = find_separator(body, options, file);
   const std::vector<CsvRecord> records = sample_records(body, layout.separator);
   require(!records.empty(), file, " is empty");
-  const auto table = std::span(records).subspan(count_titles(records));
+  const CsvTable table = std::span(records).subspan(count_titles(records));
   const std::size_t body_start = lines.size() - body.size();
   layout.first_line += std::ranges::count(lines.substr(0, body_start + table.front().start), '\n');
-  require(!options.label || table.front().cells.size() >= 2, file, ", line ", layout.first_line,
-          ": there is only one column, but a row needs a feature and a label. Check the `separator` option");
 
-  const bool header = describe_columns(layout, table, options, file);
+  const bool lone_column = !options.like && options.label && table.front().width < 2;
+  const bool header = !lone_column && starts_with_header(table, layout, options);
+  describe_columns(layout, table, header, options);
   layout.header_guessed_absent = !header && !options.header;
   layout.data_start = body_start + (header ? table.front().end : table.front().start);
+
+  const CsvTable rows = table.subspan(header ? 1 : 0);
   layout.decimal_given = options.decimal.has_value();
-  layout.decimal = options.decimal ? *options.decimal : guess_decimal(table.subspan(header ? 1 : 0), layout);
+  layout.decimal = options.decimal ? *options.decimal : guess_decimal(rows, layout);
+  std::vector<std::string_view> first_features;
+  for (const Index column : layout.chosen.features) {
+    first_features.push_back(table.front().at(column).text);
+    layout.has_words.push_back(std::ranges::any_of(rows, [&](const CsvRecord& row) {
+      const CsvCell cell = row.at(column);
+      return !cell.text.empty() && !is_missing_mark(cell.text) && !holds_number(cell);
+    }));
+  }
+  if (layout.header_guessed_absent) layout.watch = NumericHeaderWatch(first_features);
   return layout;
 }
 
-}  // namespace detail
-}  // namespace discern
+}  // namespace discern::detail

@@ -18,6 +18,7 @@ struct Dataset {
   std::vector<std::vector<std::string>> categories{};
   std::vector<double> weights{};            ///< One for each row, or none if the file gives none. Only ARFF does.
   std::vector<std::string> file_columns{};  ///< The names of all the file's columns, the label and ignored ones too.
+  Index unlabelled_rows = 0;                ///< How many rows `Missing::nan` left out, since they have no label.
 };
 
 }  // namespace discern

@@ -3,11 +3,12 @@
 
 #include <algorithm>
 #include <charconv>
-#include <cmath>
 #include <concepts>
 #include <cstddef>
 #include <discern/core/error.hpp>
 #include <discern/core/matrix.hpp>
+#include <discern/io/line_pieces.hpp>
+#include <discern/io/scan_number.hpp>
 #include <discern/io/text.hpp>
 #include <limits>
 #include <optional>
@@ -15,12 +16,7 @@
 
 namespace discern::detail {
 
-/// Whole lines of a file, and what a message needs to name one of them.
-struct LibsvmText {
-  std::string_view file;
-  std::string_view lines;
-  std::size_t first_line = 1;
-};
+using LibsvmText = TextPiece;
 
 /// Takes one line apart, word by word. Spaces and tabs part the words, and '#' starts a comment.
 class LibsvmLine {
@@ -35,6 +31,8 @@ class LibsvmLine {
 
   [[nodiscard]] bool at_end() const { return rest_.empty(); }
   [[nodiscard]] bool starts_with(std::string_view prefix) const { return rest_.starts_with(prefix); }
+
+  [[nodiscard]] std::string_view rest() const { return rest_; }
 
   /// The next word, which is empty at the end of the line.
   std::string_view word() {
@@ -74,8 +72,7 @@ class LibsvmLine {
   /// Throws, naming the file and this line.
   template <Printable... Parts>
   [[noreturn]] void refuse(const Parts&... problem) const {
-    const auto above = static_cast<std::size_t>(std::count(text_->lines.data(), rest_.data(), '\n'));
-    fail(text_->file, ", line ", text_->first_line + above, ": ", problem...);
+    text_->refuse(rest_.data(), problem...);
   }
 
  private:
@@ -106,8 +103,8 @@ class LibsvmLine {
     const auto [colon, index_error] = std::from_chars(rest_.data(), end, index);
     if (index_error == std::errc{} && index <= unsigned{largest_index} && colon != end && *colon == ':') {
       Scalar value = 0;
-      const auto [stop, error] = std::from_chars(colon + 1, end, value);
-      if (error == std::errc{} && (stop == end || is_blank(*stop)) && std::isfinite(value)) {
+      const char* const stop = scan_number(colon + 1, end, value);
+      if (stop != nullptr && (stop == end || is_blank(*stop))) {
         take(static_cast<std::size_t>(stop - rest_.data()));
         return {static_cast<int>(index), value};
       }

@@ -13,12 +13,21 @@
 #include <filesystem>
 #include <fstream>
 #include <limits>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <system_error>
+#include <utility>
 
 namespace discern::detail {
+
+/// Removes the first line from `text`, and returns it without its '\n'.
+inline std::string_view take_line(std::string_view& text) {
+  const std::string_view line = text.substr(0, text.find('\n'));
+  text.remove_prefix(std::min(line.size() + 1, text.size()));
+  return line;
+}
 
 /// Reads a file or a pipe once, a block at a time.
 ///
@@ -32,10 +41,13 @@ class TextReader {
       : name_(path.string()), file_(path, std::ios::binary) {
     if (!file_) fail("cannot open ", name_, ": ", std::generic_category().message(errno));
     std::error_code no_size;  // a pipe's size reads as the largest number
-    const std::uintmax_t size = std::filesystem::file_size(path, no_size);
-    block_size_ = std::min<std::uintmax_t>(block_size, size) + byte_order_mark.size();
-    advance(0);
-    if (buffer_.starts_with(byte_order_mark)) buffer_.erase(0, byte_order_mark.size());
+    start(block_size, std::filesystem::file_size(path, no_size));
+  }
+
+  /// Reads a file's bytes from memory.
+  TextReader(std::string name, std::shared_ptr<const std::string> bytes, std::size_t block_size)
+      : name_(std::move(name)), bytes_(std::move(bytes)), unread_(*bytes_) {
+    start(block_size, unread_.size());
   }
 
   [[nodiscard]] const std::string& name() const { return name_; }
@@ -44,7 +56,18 @@ class TextReader {
   [[nodiscard]] std::string_view lines() const { return {buffer_.data(), buffer_.rfind('\n') + 1}; }
 
   /// Whether lines() holds all the rest of the file.
-  [[nodiscard]] bool at_end() const { return file_.eof(); }
+  [[nodiscard]] bool at_end() const { return bytes_ ? unread_.empty() : file_.eof(); }
+
+  /// The first lines, of which ten are not empty if the file has so many. It uses nothing up.
+  std::string_view top() {
+    const auto has_lines = [&](int count) {
+      std::string_view rest = lines();
+      while (count > 0 && !rest.empty()) count -= take_line(rest).empty() ? 0 : 1;
+      return count == 0;
+    };
+    while (!at_end() && !has_lines(10)) advance(0);
+    return lines();
+  }
 
   /// Drops the first `used` bytes of lines(), and reads on. What is kept at least doubles, so that a caller who waits
   /// for the end of a long record spends linear time.
@@ -53,19 +76,41 @@ class TextReader {
     if (at_end()) return;
     const std::size_t kept = buffer_.size();
     const std::size_t wanted = std::max(block_size_, kept);
-    buffer_.resize(kept + wanted);
-    file_.read(buffer_.data() + kept, static_cast<std::streamsize>(wanted));
-    if (file_.bad()) fail("cannot read ", name_, ": ", std::generic_category().message(errno));
-    buffer_.resize(kept + static_cast<std::size_t>(file_.gcount()));
+    if (bytes_) {
+      take_from_memory(wanted);
+    } else {
+      take_from_file(wanted);
+    }
     require(buffer_.find('\0', kept) == std::string::npos, name_,
             " is not plain text: it may be UTF-16, a workbook or an archive. Save it as UTF-8 text");
-    if (buffer_.ends_with('\r') && file_.peek() == '\n') file_.ignore();
     unify_line_ends(kept);
     if (at_end() && !buffer_.empty() && !buffer_.ends_with('\n')) buffer_ += '\n';
   }
 
  private:
   static constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+
+  void start(std::size_t block_size, std::uintmax_t file_size) {
+    block_size_ = std::min<std::uintmax_t>(block_size, file_size) + byte_order_mark.size();
+    advance(0);
+    if (buffer_.starts_with(byte_order_mark)) buffer_.erase(0, byte_order_mark.size());
+  }
+
+  // Neither of these two ends a block within a CRLF.
+  void take_from_file(std::size_t wanted) {
+    const std::size_t kept = buffer_.size();
+    buffer_.resize(kept + wanted);
+    file_.read(buffer_.data() + kept, static_cast<std::streamsize>(wanted));
+    if (file_.bad()) fail("cannot read ", name_, ": ", std::generic_category().message(errno));
+    buffer_.resize(kept + static_cast<std::size_t>(file_.gcount()));
+    if (buffer_.ends_with('\r') && file_.peek() == '\n') file_.ignore();
+  }
+
+  void take_from_memory(std::size_t wanted) {
+    buffer_ += unread_.substr(0, wanted);
+    unread_.remove_prefix(std::min(wanted, unread_.size()));
+    if (buffer_.ends_with('\r') && unread_.starts_with('\n')) unread_.remove_prefix(1);
+  }
 
   /// Turns CRLF and CR into LF, from `start` on.
   void unify_line_ends(std::size_t start) {
@@ -85,6 +130,8 @@ class TextReader {
 
   std::string name_;
   std::ifstream file_;
+  std::shared_ptr<const std::string> bytes_;  ///< In place of a file.
+  std::string_view unread_;
   std::size_t block_size_ = 0;
   std::string buffer_;
 };
@@ -96,11 +143,13 @@ inline std::string read_text(const std::filesystem::path& path) {
   return std::string(reader.lines());
 }
 
-/// Removes the first line from `text`, and returns it without its '\n'.
-inline std::string_view take_line(std::string_view& text) {
-  const std::string_view line = text.substr(0, text.find('\n'));
-  text.remove_prefix(std::min(line.size() + 1, text.size()));
-  return line;
+inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
+
+/// Changes only ASCII letters, whatever the locale.
+inline std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  for (char& c : lower) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+  return lower;
 }
 
 /// Strips spaces, tabs and no-break spaces from both ends.

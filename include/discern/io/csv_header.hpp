@@ -1,0 +1,159 @@
+// Tells titles, the header and row names from the data of a CSV file.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <discern/core/matrix.hpp>
+#include <discern/io/category_index.hpp>
+#include <discern/io/columns.hpp>
+#include <discern/io/csv_cells.hpp>
+#include <discern/io/csv_separator.hpp>
+#include <discern/io/text.hpp>
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <unordered_set>
+#include <vector>
+
+namespace discern::detail {
+
+using CsvTable = std::span<const CsvRecord>;
+
+/// Whether the first record's cell in a column comes again below it, as a category does and a name does not.
+inline bool recurs(CsvTable table, std::size_t column) {
+  const CsvCell first = table.front().at(column);
+  const auto is_same = [&](const CsvRecord& row) { return row.at(column).text == first.text; };
+  return !first.is_missing() && std::ranges::any_of(table.subspan(1), is_same);
+}
+
+/// How many records at the top are titles. Any text may stand above a header; above bare data, only lone phrases, since
+/// anything else could be a damaged row.
+inline std::size_t count_titles(CsvTable records) {
+  const std::size_t width = usual_width(records);
+  auto full = std::ranges::find(records, width, [](const CsvRecord& record) { return record.cells.size(); });
+  // Most rows may leave their last cells empty, which a header does not.
+  while (full != records.begin() && full[-1].cells.size() > width && full[-1].cells.size() <= full->width) --full;
+  const bool header = std::ranges::none_of(full->cells, holds_number) && !recurs({full, records.end()}, 0);
+  const auto is_title = [&](const CsvRecord& record) {
+    const CsvCell& first = record.cells.front();
+    if (header) return !holds_number(first);
+    return record.cells.size() == 1 && first.text.find_first_of("0123456789+-.") != 0 && !first.is_missing();
+  };
+  if (header) return static_cast<std::size_t>(std::find_if_not(records.begin(), full, is_title) - records.begin());
+
+  // A header that does not name the row names is one cell short, and may have titles above it too.
+  const bool short_header = full != records.begin() && width > 2 && full[-1].cells.size() + 1 == width &&
+                            std::none_of(full[-1].cells.begin(), full[-1].cells.end(), holds_number);
+  if (short_header) --full;
+  return static_cast<std::size_t>(std::find_if_not(records.begin(), full, is_title) - records.begin());
+}
+
+/// Whether the first record names the given columns: it has some text there, no number, and nothing that the rows
+/// below have too. Nothing, if that is not clear.
+inline std::optional<bool> looks_like_header(CsvTable table, const std::vector<Index>& columns) {
+  int words = 0;
+  int recurring = 0;
+  bool stands_above_numbers = false;
+  for (const Index column : columns) {
+    const CsvCell cell = table.front().at(column);
+    if (holds_number(cell)) return false;
+    if (cell.is_missing() || cell.text == "inf" || cell.text == "-inf") continue;
+    ++words;
+    recurring += recurs(table, column) ? 1 : 0;
+    stands_above_numbers = stands_above_numbers || std::ranges::any_of(table.subspan(1), [&](const CsvRecord& row) {
+                             return holds_number(row.at(column));
+                           });
+  }
+  if (words == 0) return false;
+  if (recurring == 0 || stands_above_numbers) return true;
+  return 2 * recurring >= words ? std::optional(false) : std::nullopt;
+}
+
+/// The same for a file that is read for a model, which may have a single row.
+inline bool looks_like_header_for(const CsvRecord& first, const Columns& like) {
+  std::unordered_set<std::string> cells;
+  for (const CsvCell& cell : first.cells) cells.insert(cell.word());
+  const auto is_cell = [&](const std::string& word) { return cells.contains(word); };
+  const auto is_named_cell = [&](const std::string& name) { return is_cell(name) && !is_cell_number(name); };
+  if (std::ranges::all_of(like.feature_names, is_cell)) return true;
+  if (std::ranges::any_of(like.categories, [&](const auto& words) { return std::ranges::any_of(words, is_cell); })) {
+    return std::ranges::count_if(like.feature_names, is_named_cell) > std::ssize(like.feature_names) / 2;
+  }
+  if (std::ranges::any_of(like.feature_names, is_named_cell)) return true;
+  const auto missing = std::ranges::count_if(first.cells, &CsvCell::is_missing);
+  return std::ranges::none_of(first.cells, holds_number) && 2 * missing < std::ssize(first.cells);
+}
+
+/// Whether the rows' first cells count them: 0, 1, 2 or 1, 2, 3, and so on.
+inline bool first_cells_count(CsvTable rows) {
+  if (rows.size() < 3) return false;
+  const auto number = [&](std::size_t row) { return parse_number<int>(rows[row].cells.front().text); };
+  const int start = number(0) == 0 ? 0 : 1;
+  return number(0) == start && number(1) == start + 1 && number(2) == start + 2;
+}
+
+/// Whether the rows' first cells could be their names: whole numbers or words that count or do not repeat.
+inline bool first_cells_name(CsvTable rows) {
+  std::unordered_set<std::string_view> names;
+  for (const CsvRecord& row : rows) {
+    const CsvCell& cell = row.cells.front();
+    if (cell.text.empty() || (holds_number(cell) && !parse_number<Index>(cell.text))) return false;
+    names.insert(cell.text);
+  }
+  return !rows.empty() && (names.size() == rows.size() || first_cells_count(rows));
+}
+
+/// Whether the header has no cell above the row names, as R's `write.table` leaves it.
+inline bool header_skips_row_names(CsvTable table) {
+  const CsvTable rows = table.subspan(1);
+  const auto is_one_longer = [&](const CsvRecord& row) { return row.width == table.front().width + 1; };
+  const auto starts_quoted = [](const CsvRecord& row) { return row.cells.front().kind == CsvCell::Kind::quoted; };
+  return std::ranges::none_of(table.front().cells, holds_number) && std::ranges::all_of(rows, is_one_longer) &&
+         usual_width(rows) > table.front().cells.size() && first_cells_name(rows) &&
+         (std::ranges::all_of(rows, starts_quoted) || first_cells_count(rows));
+}
+
+/// Watches for a first row that may be a header of numbers, such as years, wavelengths or the positions 0, 1, 2: it
+/// counts the columns, or it has a class to itself where the others share a few.
+class NumericHeaderWatch {
+ public:
+  NumericHeaderWatch() = default;
+
+  /// `features` are the first row's cells, but for the label and the ignored ones.
+  explicit NumericHeaderWatch(const std::vector<std::string_view>& features) : watching_(true) {
+    // pandas leaves the cell above its index empty.
+    const auto cells = std::span(features).subspan(features.front().empty() ? 1 : 0);
+    counts_columns_ = cells.size() >= 3;
+    for (std::size_t i = 0; i < cells.size(); ++i) {
+      counts_columns_ = counts_columns_ && parse_number<double>(cells[i]) == static_cast<double>(i);
+    }
+  }
+
+  /// Each label ends in '\0'.
+  void see(std::string_view labels) {
+    constexpr std::size_t many_classes = 10'000;
+    while (watching_ && !labels.empty()) {
+      const std::string_view label = labels.substr(0, labels.find('\0'));
+      labels.remove_prefix(label.size() + 1);
+      watching_ = classes_.empty() || (label != first_label_ && classes_.size() < many_classes);
+      if (classes_.empty()) first_label_ = label;
+      if (!classes_.contains(label)) classes_.emplace(label);
+    }
+  }
+
+  [[nodiscard]] bool suspects_header(Index rows) const {
+    constexpr Index enough_rows = 10;
+    const bool lone_label = watching_ && !classes_.empty() && 2 * std::ssize(classes_) <= rows;
+    return rows >= enough_rows && (counts_columns_ || lone_label);
+  }
+
+ private:
+  bool watching_ = false;
+  bool counts_columns_ = false;
+  std::string first_label_;
+  std::unordered_set<std::string, WordHash, std::equal_to<>> classes_;
+};
+
+}  // namespace discern::detail

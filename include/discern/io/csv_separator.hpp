@@ -1,0 +1,118 @@
+// Samples the top of a CSV file, and finds its separator.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <discern/core/error.hpp>
+#include <discern/io/csv_cells.hpp>
+#include <discern/io/text.hpp>
+#include <map>
+#include <optional>
+#include <span>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace discern::detail {
+
+/// One of a file's first records, without its trailing empty cells.
+struct CsvRecord {
+  std::vector<CsvCell> cells;
+  std::size_t width = 0;  ///< With those cells.
+  std::size_t start = 0;
+  std::size_t end = 0;
+
+  [[nodiscard]] CsvCell at(std::size_t column) const { return column < cells.size() ? cells[column] : CsvCell{}; }
+};
+
+/// The first records that are not blank: a hundred, or fewer if they are long.
+inline std::vector<CsvRecord> sample_records(std::string_view lines, char separator) {
+  std::vector<CsvRecord> records;
+  CsvCursor cursor(lines, separator);
+  while (!cursor.at_end() && records.size() < (cursor.position() < 100'000 ? 100U : 10U)) {
+    if (cursor.skip_blank_record()) continue;
+    CsvRecord record{.cells = {}, .start = cursor.position()};
+    do {
+      record.cells.push_back(cursor.next());
+    } while (!cursor.record_ended());
+    record.width = record.cells.size();
+    while (record.cells.size() > 1 && record.cells.back().text.empty()) record.cells.pop_back();
+    record.end = cursor.position();
+    records.push_back(std::move(record));
+  }
+  return records;
+}
+
+/// The most common number of cells, and the larger of two equally common ones.
+inline std::size_t usual_width(std::span<const CsvRecord> records) {
+  std::map<std::size_t, int> counts;
+  std::pair<int, std::size_t> best{0, 0};
+  for (const CsvRecord& record : records) best = std::max(best, {++counts[record.cells.size()], record.cells.size()});
+  return best.second;
+}
+
+inline bool holds_number(const CsvCell& cell) { return is_cell_number(cell.text); }
+
+/// The separator that leaves the most text in cells that are numbers, and among equals the one that splits the
+/// most lines. So "1,5;a" is split at the semicolon.
+inline char guess_separator(std::string_view lines) {
+  char best = ',';
+  std::pair<std::size_t, int> best_score{0, 0};
+  for (const char separator : {'\t', ';', '|', ',', ' '}) {
+    if (lines.find(separator) == std::string_view::npos) continue;
+    std::pair<std::size_t, int> score{0, 0};
+    for (const CsvRecord& record : sample_records(lines, separator)) {
+      if (record.cells.size() < 2) continue;
+      for (const CsvCell& cell : record.cells) score.first += holds_number(cell) ? cell.text.size() : 0;
+      ++score.second;
+    }
+    // Labels hold spaces, as in "12,5 stars", so spaces separate only where nothing else gives a number, or splits as
+    // many lines.
+    if (separator == ' ' && (best_score.first > 0 || score.first == 0 || best_score.second >= score.second)) continue;
+    if (score > best_score) {
+      best_score = score;
+      best = separator;
+    }
+  }
+  return best;
+}
+
+/// Without a label, a file may have one column, and what looks like a separator may be part of a number or a name.
+inline char guess_separator_without_label(std::string_view lines, std::optional<char> decimal, std::string_view file) {
+  const char separator = guess_separator(lines);
+  bool has_numbers = false;
+  bool splits_phrase = false;
+  std::string_view split_number;
+  for (const CsvRecord& record : sample_records(lines, separator)) {
+    const std::string_view line = trim(lines.substr(record.start, record.end - 1 - record.start));
+    const bool starts_with_number = holds_number(record.cells.front());
+    if (record.cells.size() == 1) {
+      has_numbers = has_numbers || starts_with_number;
+    } else if (decimal ? parse_cell_number<double>(line, *decimal).has_value() : is_cell_number(line)) {
+      has_numbers = true;
+      if (split_number.empty()) split_number = line;
+    } else {
+      // A phrase above the numbers, such as "Length, cm", does not show that there are several columns.
+      const bool spaced = separator == ' ' || (separator == ',' && line.find(", ") != std::string_view::npos);
+      if (has_numbers || starts_with_number || !spaced) return separator;
+      splits_phrase = true;
+    }
+  }
+  require(split_number.empty() || decimal == separator, file, ": ", excerpt(split_number),
+          " could be one number or several. Set the `separator` option: '", separator,
+          "' for several columns, or ';' for one");
+  const bool one_column = !split_number.empty() || (has_numbers && splits_phrase);
+  return one_column ? '\t' : separator;
+}
+
+/// Removes Excel's first line "sep=;" from the text, and returns the separator that it names.
+inline std::optional<char> take_separator_line(std::string_view& lines) {
+  std::string_view rest = lines;
+  std::string_view line = take_line(rest);
+  if (line.starts_with('"')) line.remove_prefix(1);
+  if (line.size() < 5 || !(line.starts_with("sep=") || line.starts_with("SEP="))) return std::nullopt;
+  lines = rest;
+  return line[4];
+}
+
+}  // namespace discern::detail
