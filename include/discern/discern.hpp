@@ -36,7 +36,10 @@
 #include <discern/indexes/auto.hpp>
 #include <discern/indexes/buckets.hpp>
 #include <discern/io/any_trainer.hpp>
+#include <discern/io/arff.hpp>
+#include <discern/io/columns.hpp>
 #include <discern/io/csv.hpp>
+#include <discern/io/data_file.hpp>
 #include <discern/io/libsvm_data.hpp>
 #include <discern/io/libsvm_model.hpp>
 #include <discern/io/libsvm_ranges.hpp>
