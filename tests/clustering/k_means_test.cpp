@@ -189,11 +189,14 @@ TEST_CASE("in k-means a weight of 2 is the row given twice, and 0 the row left o
 TEST_CASE("a huge row that passes through a cluster leaves no trace in its mean") {
   const RowMatrix<double> rows = column({0.1, 0.2, 0.3, 5, 6});
   const std::vector<double> weights{1, 1, 1, 1e20, 1};
-  detail::ClusterSums<double> sums(detail::all_rows(rows), weights, 2);
-  sums.apply(std::vector<detail::BlockMoves>{{0, {{0, -1}, {3, -1}, {1, -1}, {2, -1}, {4, -1}}}}, Ints{0, 0, 0, 0, 1});
-  sums.apply(std::vector<detail::BlockMoves>{{0, {{3, 0}}}}, Ints{0, 0, 0, 1, 1});
-  RowMatrix<double> centers = column({0, 0});
-  sums.move_to_means(centers);
+  detail::ClusterSums<double> sums(2, 1);
+  const auto apply = [&](const detail::BlockMoves& block, const Ints& labels) {
+    sums.apply(detail::all_rows(rows), weights, {&block, 1}, labels);
+  };
+  apply({0, {{0, -1}, {3, -1}, {1, -1}, {2, -1}, {4, -1}}}, {0, 0, 0, 0, 1});
+  apply({0, {{3, 0}}}, {0, 0, 0, 1, 1});
+  RowMatrix<double> centers(2, 1);
+  sums.fill_means(column({0, 0}), centers);
   CHECK(centers(0, 0) == Approx(0.2).epsilon(1e-14));
 }
 

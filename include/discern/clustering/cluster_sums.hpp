@@ -8,7 +8,7 @@
 #include <discern/simd/tile.hpp>
 #include <limits>
 #include <span>
-#include <utility>
+#include <tuple>
 #include <vector>
 
 namespace discern::detail {
@@ -23,7 +23,8 @@ struct ClusterTerm {
 struct alignas(64) ClusterTally {
   double weight[2]{};  ///< A pair, as the sums are.
   Index rows = 0;      ///< Of positive weight.
-  bool changed = false;
+
+  static auto fields(auto& self) { return std::tie(self.weight[0], self.weight[1], self.rows); }
 };
 
 }  // namespace discern::detail
@@ -36,17 +37,18 @@ namespace discern::detail {
 /// The weighted sum of each cluster's rows, kept up to date from the rows that move.
 ///
 /// Each sum is a pair of doubles, of which the second holds what the first rounded away. So a huge row that passes
-/// through a cluster leaves no trace, and data far from the origin keeps its digits.
+/// through a cluster leaves no trace, data far from the origin keeps its digits, and the order of the rows does not
+/// show in the means.
 template <Real T>
 class ClusterSums {
  public:
-  /// `weights` is empty if all are 1.
-  ClusterSums(const Rows<T>& X, std::span<const double> weights, Index k)
-      : X_(X), weights_(weights), width_(round_up(X.cols(), 8)), sums_(2 * k * width_, 0.0), tallies_(k) {}
+  ClusterSums(Index k, Index features)
+      : features_(features), width_(round_up(features, 8)), sums_(2 * k * width_, 0.0), tallies_(k) {}
 
   /// Each thread takes the moves of its own clusters, in the order of the rows, so the bits do not depend on the
-  /// threads.
-  void apply(std::span<const BlockMoves> blocks, std::span<const int> labels) {
+  /// threads. `weights` is empty if all are 1.
+  void apply(const Rows<T>& X, std::span<const double> weights, std::span<const BlockMoves> blocks,
+             std::span<const int> labels) {
     constexpr Index terms_at_once = 256;
     Index moves = 0;
     Index longest = 0;
@@ -56,7 +58,7 @@ class ClusterSums {
     }
     const Index k = std::ssize(tallies_);
     // Every part reads the whole list of moves. Beside wide rows that is cheap, and more parts even out the work.
-    const Index parts = moves * width_ < 16384 ? 1 : std::min(k, thread_count() * (rows_are_wide(X_.cols()) ? 8 : 1));
+    const Index parts = moves * width_ < 16384 ? 1 : std::min(k, thread_count() * (rows_are_wide(features_) ? 8 : 1));
     parallel_for(parts, [&](Index part) {
       const Scratch<ClusterTerm> terms(2 * longest + terms_at_once);
       const auto is_mine = [first = k * part / parts, count = k * (part + 1) / parts - k * part / parts](int cluster) {
@@ -74,7 +76,7 @@ class ClusterSums {
         }
         if (count >= terms_at_once || &block == &blocks.back()) {
           dispatch([&](auto target) {
-            add_cluster_terms(target, X_, weights_, terms.span().first(count), sums_.data(), width_, tallies_.data());
+            add_cluster_terms(target, X, weights, terms.span().first(count), sums_.data(), width_, tallies_.data());
           });
           count = 0;
         }
@@ -82,31 +84,40 @@ class ClusterSums {
     });
   }
 
-  /// Whether the cluster has no row of positive weight.
-  bool is_empty(Index cluster) const { return tallies_[cluster].rows == 0; }
-  /// Whether no row of positive weight has moved since `move_to_means`.
-  bool is_settled() const { return std::ranges::none_of(tallies_, &ClusterTally::changed); }
+  ClusterSums& operator+=(const ClusterSums& other) {
+    dispatch([&](auto target) {
+      add_cluster_sums(target, other.sums_.data(), other.tallies_, sums_.data(), width_, tallies_.data());
+    });
+    return *this;
+  }
+  static auto fields(auto& self) { return std::tie(self.sums_, self.tallies_); }
 
-  /// Moves the centres to their clusters' means, and returns by how much that lowers the inertia.
-  double move_to_means(RowMatrix<T>& centers) {
-    double gain = 0;
-    RowVector<T> mean(centers.cols());
-    for (Index cluster = 0; cluster < centers.rows(); ++cluster) {
-      ClusterTally& tally = tallies_[cluster];
-      if (std::exchange(tally.changed, false)) {
-        dispatch([&](auto target) {
-          divide_pairs(target, &sums_[2 * cluster * width_], width_, tally.weight, mean.size(), mean.data());
-        });
-        gain += (tally.weight[0] + tally.weight[1]) * (mean - centers.row(cluster)).squaredNorm();
-        centers.row(cluster) = mean;
+  /// The clusters without a row of positive weight.
+  std::vector<Index> empty_clusters() const {
+    std::vector<Index> empty;
+    for (Index cluster = 0; cluster < std::ssize(tallies_); ++cluster) {
+      if (tallies_[cluster].rows == 0) {
+        empty.push_back(cluster);
       }
+    }
+    return empty;
+  }
+
+  /// Writes the clusters' means, and returns by how much they lower the inertia around `centers`.
+  double fill_means(const RowMatrix<T>& centers, RowMatrix<T>& means) const {
+    double gain = 0;
+    for (Index cluster = 0; cluster < centers.rows(); ++cluster) {
+      const auto& weight = tallies_[cluster].weight;
+      dispatch([&](auto target) {
+        divide_pairs(target, &sums_[2 * cluster * width_], width_, weight, features_, &means(cluster, 0));
+      });
+      gain += (weight[0] + weight[1]) * (means.row(cluster) - centers.row(cluster)).squaredNorm();
     }
     return gain;
   }
 
  private:
-  Rows<T> X_;
-  std::span<const double> weights_;
+  Index features_;
   Index width_;  ///< Whole cache lines, which threads then do not share.
   Buffer<double> sums_;
   std::vector<ClusterTally> tallies_;

@@ -24,7 +24,6 @@ void add_cluster_terms(Target /*target*/, const Rows<T>& X, std::span<const doub
     ClusterTally& tally = tallies[cluster];
     add_to_pair(weight, tally.weight[0], tally.weight[1]);
     tally.rows += sign;
-    tally.changed = true;
     const T* x = X.data() + row * features;
     const T* upcoming = X.data() + terms[std::min(i + lookahead, std::ssize(terms) - 1)].row * features;
     double* highs = sums + 2 * cluster * width;
@@ -41,6 +40,26 @@ void add_cluster_terms(Target /*target*/, const Rows<T>& X, std::span<const doub
     for (; j < features; ++j) {
       add_to_pair(x[j] * weight, highs[j], lows[j]);
     }
+  }
+}
+
+/// Adds the pairs and tallies of other rows.
+inline void add_cluster_sums(Target /*target*/, const double* more, std::span<const ClusterTally> more_tallies,
+                             double* sums, Index width, ClusterTally* tallies) {
+  for (const ClusterTally& other : more_tallies) {
+    tallies->rows += other.rows;
+    tallies->weight[1] += other.weight[1];
+    add_to_pair(other.weight[0], tallies->weight[0], tallies->weight[1]);
+    for (Index j = 0; j < width; j += lanes<double>) {
+      Vec<double> high = load(sums + j);
+      Vec<double> low = load(sums + width + j) + load(more + width + j);
+      add_to_pair(load(more + j), high, low);
+      store(sums + j, high);
+      store(sums + width + j, low);
+    }
+    ++tallies;
+    more += 2 * width;
+    sums += 2 * width;
   }
 }
 

@@ -5,14 +5,16 @@
 #include <discern/clustering/density_screen.hpp>
 #include <discern/clustering/gaussians.hpp>
 #include <discern/clustering/log_densities.hpp>
+#include <discern/clustering/passes.hpp>
 #include <discern/core/progress.hpp>
-#include <discern/core/training_set.hpp>
+#include <discern/core/row_source.hpp>
 #include <discern/simd/moments.hpp>
 #include <discern/simd/softmax.hpp>
 #include <limits>
 #include <numbers>
 #include <optional>
 #include <span>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -55,6 +57,10 @@ struct ComponentSums {
     powers += other.powers;
     return *this;
   }
+  static auto fields(auto& self) {
+    return std::tie(self.log_likelihood, self.measured_pairs, self.scatters, self.powers.weights, self.powers.first,
+                    self.powers.second);
+  }
 };
 
 /// A mixture, as a run leaves it.
@@ -64,6 +70,7 @@ struct Mixture {
   Eigen::RowVectorXd floors{};
   double constant_variance = 0;  ///< What every component gives those features.
   Report report{};
+  double rows = 0;  ///< That the weights stand for: their sum, or their number if they are shares of a row.
 };
 
 /// What the features that the Gaussians ignore add to the log density of a training row, if each has this variance.
@@ -72,15 +79,20 @@ inline double constant_log_density(const Gaussians& gaussians, double variance) 
   return ignored == 0 ? 0 : -0.5 * ignored * std::log(2 * std::numbers::pi * variance);
 }
 
+/// Whether one mean log-likelihood exceeds another by more than rounding.
+inline bool is_likelier(double one, double other) { return one - other > objective_rounding * (1 + std::abs(other)); }
+
 template <Real T>
 class ExpectationMaximization {
  public:
-  /// Starts from a hard assignment, which gives each component some weight.
-  ExpectationMaximization(const TrainingSet<T>& data, Covariance form, std::span<const int> assignments,
-                          Index components, double variance_floor)
-      : data_(data), form_(form) {
-    current_.moments = group_moments(data, components, ClassOf{assignments}, spread_of(form));
-    total_weight_ = current_.moments.weights.sum();
+  /// Starts from the moments of a hard assignment, which gives each component some weight.
+  ExpectationMaximization(const TrainingStream<T>& data, Covariance form, Moments start, double variance_floor)
+      : data_(data),
+        rows_(data.rows()),
+        form_(form),
+        total_weight_(start.weights.sum()),
+        current_{.moments = std::move(start)} {
+    current_.rows = std::max(total_weight_, current_.moments.counts.sum());
     current_.moments.weights /= total_weight_;
     const Eigen::RowVectorXd typical = typical_variances(current_.moments, 1);
     scales_ = inverse_roots(typical);
@@ -88,7 +100,7 @@ class ExpectationMaximization {
     current_.constant_variance = variance_floor * (typical.isZero(0) ? 1 : typical.sum() / typical.cwiseSign().sum());
   }
 
-  /// Returns the likeliest iterate. That is the last, unless rounding has undone a tiny gain.
+  /// Returns the likeliest iterate. That is the last, unless rounding in float has undone a tiny gain.
   /// Returns nothing if a covariance comes too near to singular for sums in float.
   std::optional<Mixture> run(Index max_iterations, double tolerance) && {
     Mixture best;
@@ -103,7 +115,7 @@ class ExpectationMaximization {
       const ComponentSums sums = expect(units, iteration < max_iterations);
       require(std::isfinite(sums.log_likelihood),
               "GaussianMixture: the spread of the data is too large or too small to compute with: scale it");
-      if (iteration == 0 || sums.log_likelihood >= best.report.objective) {
+      if (iteration == 0 || !is_likelier(best.report.objective, sums.log_likelihood)) {
         best = current_;
         best.report.objective = sums.log_likelihood;
       }
@@ -113,7 +125,7 @@ class ExpectationMaximization {
         best.report.converged = change <= tolerance;
         return best;
       }
-      screen_pays_ = screen_pays_ && 2 * sums.measured_pairs < data_.rows() * current_.gaussians.count();
+      screen_pays_ = screen_pays_ && 2 * sums.measured_pairs < rows_ * current_.gaussians.count();
       maximize(sums, units);
     }
   }
@@ -169,8 +181,8 @@ class ExpectationMaximization {
         add_rows(sums, batch.X, shares.output(), weights.data(), units);
       }
     };
-    ComponentSums sums =
-        sum_over_rows(data_, zero, add, std::max<Index>(1024, has_matrices(form_) ? 48 * data_.features() : 0));
+    ComponentSums sums = sum_over_unlabelled_rows(
+        data_, zero, add, std::max<Index>(1024, has_matrices(form_) ? 48 * data_.features() : 0));
     sums.log_likelihood += densities.level() + constant_log_density(current_.gaussians, current_.constant_variance);
     return sums;
   }
@@ -203,7 +215,7 @@ class ExpectationMaximization {
         continue;
       }
       // The rows below this, even all together, are lost in the rounding of the component's weight.
-      const double least = epsilon<T> * current_.gaussians.weights(component) / static_cast<double>(data_.rows());
+      const double least = epsilon<T> * current_.gaussians.weights(component) / static_cast<double>(rows_);
       const T positive = std::max(static_cast<T>(least), std::numeric_limits<T>::min());
       add_members(sums, {rows.data(), line, list_at_least(line, rows.rows(), positive, list.data()), component}, weight,
                   units);
@@ -257,11 +269,12 @@ class ExpectationMaximization {
     }
   }
 
-  const TrainingSet<T>& data_;
+  const TrainingStream<T>& data_;
+  Index rows_;
   Covariance form_;
   double total_weight_;
-  RowMatrix<double> scales_;
   Mixture current_;
+  RowMatrix<double> scales_;
   bool screen_pays_ = true;  ///< Until it has once let half of all pairs through.
 };
 

@@ -9,7 +9,6 @@
 #include <discern/core/fit.hpp>
 #include <discern/core/random.hpp>
 #include <optional>
-#include <span>
 #include <utility>
 #include <vector>
 
@@ -32,13 +31,13 @@ struct GaussianMixture {
   Index max_components = 16;  ///< For the choice by BIC.
   std::uint64_t seed = 0;     ///< For k-means.
 
-  template <Real T>
-  GaussianMixtureModel<T> learn(const TrainingSet<T>& data) const;
+  template <RowSource Data>
+  GaussianMixtureModel<typename Data::Scalar> learn(const Data& data) const;
 };
 
 namespace detail {
 
-template <class = void>
+template <Real T>
 void check_options(const GaussianMixture& em, Index features) {
   for (const auto& [name, value] : {std::pair{"components", em.components.value_or(1)},
                                     {"max_components", em.max_components},
@@ -54,31 +53,75 @@ void check_options(const GaussianMixture& em, Index features) {
     const Index components = em.components.value_or(em.start.rows());
     require(em.start.rows() == components && em.start.cols() == features, "GaussianMixture: start is ", em.start.rows(),
             " x ", em.start.cols(), ", but there are ", components, " components and ", features, " features");
-    require(em.start.allFinite(), "GaussianMixture: start has a value that is not finite");
+    require(em.start.cast<T>().allFinite(),
+            "GaussianMixture: start has a value that is not finite in the data's scalar type");
   }
 }
 
-/// One run of EM from a hard assignment. Float data with nearly collinear features is run as a copy in double.
-template <Real T>
-Mixture refined_mixture(const GaussianMixture& em, const TrainingSet<T>& data, std::span<const int> assignments,
-                        Index components) {
-  std::optional<Mixture> found =
-      ExpectationMaximization<T>(data, em.covariance, assignments, components, em.variance_floor)
-          .run(em.max_iterations, em.tolerance);
-  if (found) {
-    return std::move(*found);
-  }
-  const TrainingSet<double> widened{
-      .X = Samples<double>(data.X.matrix()), .weights = data.weights, .monitor = data.monitor};
-  return refined_mixture(em, widened, assignments, components);
+/// The rows and weights of a part: borrowed, or copied if their scalar is another.
+template <Real As, Real T>
+TrainingSet<As> rows_as(const TrainingSet<T>& part) {
+  return {.X = Samples<As>(part.X.matrix()), .weights = part.weights, .monitor = part.monitor};
 }
 
-/// The likeliest of the runs with a given number of components.
+/// The same rows in double. It refers to `data`.
+template <class = void>
+TrainingStream<double> widened(const TrainingStream<float>& data) {
+  if (data.resident()) {
+    Index first = 0;
+    data.for_each_unlabelled_part([&](const TrainingSet<float>& /*part*/, Index own) { first = own; });
+    return {rows_as<double>(*data.resident()), first, {.rows = data.rows()}, data.team()};
+  }
+  const auto pass = [&data](TrainingStream<double>::Visit visit) {
+    data.for_each_unlabelled_part(
+        [&](const TrainingSet<float>& part, Index first) { visit(rows_as<double>(part), first); });
+    return Census{.rows = data.rows()};
+  };
+  return {pass, data.features(), data.monitor};
+}
+
+/// The moments of the clusters, summed in `As`, from one pass.
+template <Real As, Real T>
+Moments cluster_moments(const TrainingStream<T>& data, const Clustering<T>& clustering, Spread spread) {
+  MomentSum<> sum(data.features(), spread);
+  data.for_each_unlabelled_part([&](const TrainingSet<T>& part, Index /*first*/) {
+    TrainingSet<As> rows = rows_as<As>(part);
+    rows.y = clustering.labels;
+    if (!data.resident()) {
+      rows.y.resize(part.rows());
+      parallel_blocks(part.rows(), cache_block_rows(part.features()), [&](Index first, Index count) {
+        for_each_nearest_center(all_rows(part), first, count, all_rows(clustering.centers),
+                                [&](Index row, int center, T /*squared*/) { rows.y[row] = center; });
+      });
+    }
+    if (const std::vector<int> present = drop_weightless_rows(rows); !present.empty()) {
+      sum.add(group_moments(rows, std::ssize(present), ClassOf{rows.y}, spread), present);
+    }
+  });
+  data.team().merge(sum);
+  return std::move(sum).of(positions(static_cast<int>(clustering.centers.rows())));
+}
+
+/// One run of EM from a clustering. Float data with nearly collinear features is run in double.
 template <Real T>
-Mixture likeliest_mixture(const GaussianMixture& em, const TrainingSet<T>& data, Index components) {
-  const Index distinct = count_distinct_rows(data, components);
-  require(distinct == components, "GaussianMixture: components = ", components, ", but the distinct rows number only ",
-          distinct);
+Mixture refined_mixture(const GaussianMixture& em, const TrainingStream<T>& data, const Clustering<T>& clustering) {
+  const auto run = [&]<Real As>(const TrainingStream<As>& rows) {
+    Moments start = cluster_moments<As>(data, clustering, spread_of(em.covariance));
+    return ExpectationMaximization<As>(rows, em.covariance, std::move(start), em.variance_floor)
+        .run(em.max_iterations, em.tolerance);
+  };
+  std::optional<Mixture> found = run(data);
+  if constexpr (std::same_as<T, float>) {
+    if (!found) {
+      found = run(widened(data));
+    }
+  }
+  return std::move(found).value();  // NOLINT(bugprone-unchecked-optional-access): a run in double always has one.
+}
+
+/// The likeliest of the runs with a given number of components. The data has as many distinct rows.
+template <Real T>
+Mixture likeliest_mixture(const GaussianMixture& em, const TrainingStream<T>& data, Index components) {
   const bool drawn = em.start.size() == 0;
   Random random(em.seed);
   Mixture best;
@@ -89,8 +132,8 @@ Mixture likeliest_mixture(const GaussianMixture& em, const TrainingSet<T>& data,
     } else if (run > 0) {
       clustering.restarts = 1;  // The best of several clusterings would be the same one every time.
     }
-    Mixture found = refined_mixture(em, data, clustering.learn(data).assignments(), components);
-    if (run == 0 || found.report.objective > best.report.objective) {
+    Mixture found = refined_mixture(em, data, best_clustering(clustering, data));
+    if (run == 0 || is_likelier(found.report.objective, best.report.objective)) {
       best = std::move(found);
     }
   }
@@ -100,38 +143,41 @@ Mixture likeliest_mixture(const GaussianMixture& em, const TrainingSet<T>& data,
 /// Tries ever more components, until three in a row fail to lower the BIC. A component with too few rows to span its
 /// covariance owes its likelihood to the floor, so a mixture that has one does not count.
 template <Real T>
-Mixture mixture_with_least_bic(const GaussianMixture& em, const TrainingSet<T>& data) {
+Mixture mixture_with_least_bic(const GaussianMixture& em, const TrainingStream<T>& data) {
   constexpr Index patience = 3;
-  const double rows = supporting_rows(data);
   const Index most = count_distinct_rows(data, em.max_components);
   Mixture best = likeliest_mixture(em, data, 1);
   const double too_few_rows = 0.5 + (em.covariance == Covariance::full ? best.floors.cwiseSign().sum() : 1);
   for (Index components = 2; components <= std::min(most, best.gaussians.count() + patience); ++components) {
     Mixture found = likeliest_mixture(em, data, components);
-    if (found.gaussians.weights.minCoeff() * rows > too_few_rows &&
-        information_criterion(found, rows) < information_criterion(best, rows)) {
+    if (found.gaussians.weights.minCoeff() * found.rows > too_few_rows &&
+        information_criterion(found) < information_criterion(best)) {
       best = std::move(found);
     }
   }
   return best;
 }
 
-template <Real T>
-Mixture fit_mixture(const GaussianMixture& em, const TrainingSet<T>& given) {
-  check_options(em, given.features());
-  const TrainingSet<T> data = with_contiguous_rows(given);
+template <RowSource Data, class T = typename Data::Scalar>
+Mixture fit_mixture(const GaussianMixture& em, const Data& given) {
+  check_options<T>(em, given.features());
+  const TrainingStream<T> data = contiguous_stream(given);
   if (!em.components && em.start.size() == 0) {
     return mixture_with_least_bic(em, data);
   }
-  return likeliest_mixture(em, data, em.components.value_or(em.start.rows()));
+  const Index components = em.components.value_or(em.start.rows());
+  const Index distinct = count_distinct_rows(data, components);
+  require(distinct == components, "GaussianMixture: components = ", components, ", but the distinct rows number only ",
+          distinct);
+  return likeliest_mixture(em, data, components);
 }
 
 }  // namespace detail
 
-template <Real T>
-GaussianMixtureModel<T> GaussianMixture::learn(const TrainingSet<T>& data) const {
+template <RowSource Data>
+GaussianMixtureModel<typename Data::Scalar> GaussianMixture::learn(const Data& data) const {
   detail::Mixture found = detail::fit_mixture(*this, data);
-  const double bic = detail::information_criterion(found, detail::supporting_rows(data));
+  const double bic = detail::information_criterion(found);
   return {std::move(found.gaussians), found.constant_variance, found.report, bic};
 }
 

@@ -10,6 +10,7 @@
 #include <discern/core/random.hpp>
 #include <discern/simd/tile.hpp>
 #include <optional>
+#include <span>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -28,7 +29,8 @@ class KMeansModel {
 
   /// One row for each cluster.
   const RowMatrix<T>& centers() const { return clustering_.centers; }
-  /// The cluster of each training row, which is what `predict` gives for it.
+  /// The cluster of each training row, which is what `predict` gives for it. Empty after a fit to a source of batches
+  /// or on MPI ranks.
   const std::vector<int>& assignments() const { return clustering_.labels; }
   /// The weighted sum of squared distances from the training rows to their centres.
   double inertia() const { return clustering_.report.objective; }
@@ -109,67 +111,108 @@ struct KMeans {
   std::optional<Index> restarts{};
   std::uint64_t seed = 0;  ///< For the drawn starts.
 
-  template <Real T>
-  KMeansModel<T> learn(const TrainingSet<T>& given) const {
-    check(given);
-    const TrainingSet<T> data = detail::with_contiguous_rows(given);
-    return KMeansModel<T>(start.size() > 0 ? refine<T>(data, start.cast<T>()) : best_of_drawn_starts(data));
-  }
-
- private:
-  template <Real T>
-  void check(const TrainingSet<T>& data) const {
-    using detail::require;
-    require(k >= 1, "KMeans: k = ", k, ", but it must be at least 1");
-    require(max_iterations >= 0, "KMeans: max_iterations = ", max_iterations, ", but it must not be negative");
-    require(std::isfinite(tolerance) && tolerance >= 0, "KMeans: tolerance = ", tolerance,
-            ", but it must be finite and not negative");
-    require(restarts.value_or(1) >= 1, "KMeans: restarts = ", restarts.value_or(1), ", but it must be at least 1");
-    if (start.size() > 0) {
-      require(start.rows() == k && start.cols() == data.features(), "KMeans: start is ", start.rows(), " x ",
-              start.cols(), ", but k = ", k, " and the data has ", data.features(), " features");
-      require(start.cast<T>().allFinite(), "KMeans: start has a value that is not finite in the data's scalar type");
-    }
-    const Index distinct = detail::count_distinct_rows(data, k);
-    require(distinct == k, "KMeans: k = ", k, ", but there ", distinct == 1 ? "is" : "are", " only ", distinct,
-            distinct == 1 ? " distinct row" : " distinct rows", data.weights.empty() ? "" : " of positive weight");
-  }
-
-  template <Real T>
-  detail::Clustering<T> refine(const TrainingSet<T>& data, RowMatrix<T> centers) const {
-    return detail::Lloyd<T>(data, std::move(centers)).run(max_iterations, tolerance);
-  }
-
-  /// As many as take a few milliseconds together. Large data needs fewer, as its starts come from more candidates.
-  Index default_restarts(Index rows, Index features) const {
-    constexpr Index budget = Index{1} << 22;
-    return k == 1 ? 1 : std::clamp<Index>(budget / rows / k / (features + 8), 1, 10);
-  }
-
-  template <Real T>
-  detail::Clustering<T> best_of_drawn_starts(const TrainingSet<T>& data) const {
-    std::vector<std::uint64_t> seeds(restarts.value_or(default_restarts(data.rows(), data.features())));
-    std::ranges::generate(seeds, [random = detail::Random(seed)]() mutable { return random.bits(); });
-    const auto run = [&](Index restart) {
-      detail::Random random(seeds[restart]);
-      return refine(data, detail::draw_k_means_start(data, k, random));
-    };
-    std::optional<detail::Clustering<T>> best;
-    const auto keep_if_best = [&](detail::Clustering<T>&& found) {
-      if (!best || found.report.objective < best->report.objective) {
-        best = std::move(found);
-      }
-    };
-    // Runs on small data cannot keep the threads busy alone. Those on large data would multiply the memory.
-    if (data.rows() * data.features() <= Index{1} << 18) {
-      detail::parallel_reduce(std::ssize(seeds), run, keep_if_best);
-    } else {
-      for (Index restart = 0; restart < std::ssize(seeds); ++restart) {
-        keep_if_best(run(restart));
-      }
-    }
-    return std::move(*best);
-  }
+  template <RowSource Data>
+  KMeansModel<typename Data::Scalar> learn(const Data& given) const;
 };
+
+namespace detail {
+
+template <Real T>
+void check_options(const KMeans& options, Index features) {
+  const auto& [k, start, max_iterations, tolerance, restarts, seed] = options;
+  require(k >= 1, "KMeans: k = ", k, ", but it must be at least 1");
+  require(max_iterations >= 0, "KMeans: max_iterations = ", max_iterations, ", but it must not be negative");
+  require(std::isfinite(tolerance) && tolerance >= 0, "KMeans: tolerance = ", tolerance,
+          ", but it must be finite and not negative");
+  require(restarts.value_or(1) >= 1, "KMeans: restarts = ", restarts.value_or(1), ", but it must be at least 1");
+  if (start.size() > 0) {
+    require(start.rows() == k && start.cols() == features, "KMeans: start is ", start.rows(), " x ", start.cols(),
+            ", but k = ", k, " and the data has ", features, " features");
+    require(start.cast<T>().allFinite(), "KMeans: start has a value that is not finite in the data's scalar type");
+  }
+}
+
+/// As many as take a few milliseconds together. Large data needs fewer, as its starts come from more candidates.
+inline Index default_restarts(Index k, Index rows, Index features) {
+  constexpr Index budget = Index{1} << 22;
+  return k == 1 ? 1 : std::clamp<Index>(budget / rows / k / (features + 8), 1, 10);
+}
+
+/// One run for each seed, all on the same passes. With a given start there is one seed, which is not used.
+template <Real T>
+std::vector<Lloyd<T>> finished_runs(const KMeans& options, const TrainingStream<T>& data,
+                                    std::span<const std::uint64_t> seeds) {
+  std::vector<Lloyd<T>> runs;
+  if (options.start.size() > 0) {
+    runs.emplace_back(data, options.start.cast<T>(), options.max_iterations, options.tolerance);
+  } else {
+    std::vector<KMeansStart<T>> starts;
+    starts.reserve(seeds.size());
+    for (const std::uint64_t seed : seeds) {
+      starts.emplace_back(data, options.k, seed);
+    }
+    run_together(data, starts);
+    for (const KMeansStart<T>& start : starts) {
+      runs.emplace_back(data, start.centers(), options.max_iterations, options.tolerance);
+    }
+  }
+  run_together(data, runs);
+  return runs;
+}
+
+/// The run with the least inertia. The options are valid, and the data has k distinct rows.
+template <Real T>
+Clustering<T> best_clustering(const KMeans& options, const TrainingStream<T>& data) {
+  const Index restarts = options.restarts.value_or(default_restarts(options.k, data.rows(), data.features()));
+  std::vector<std::uint64_t> seeds(options.start.size() > 0 ? 1 : restarts);
+  std::ranges::generate(seeds, [random = Random(options.seed)]() mutable { return random.bits(); });
+  // Runs share the passes over a file. On rows in memory they would only multiply the bounds.
+  const Index together = data.resident() ? 1 : 10;
+  const Index groups = divide_up(std::ssize(seeds), together);
+  const auto run_group = [&](Index group) {
+    const auto rest = std::span(seeds).subspan(group * together);
+    std::vector<Clustering<T>> found;
+    for (Lloyd<T>& run : finished_runs<T>(options, data, rest.first(std::min<Index>(together, std::ssize(rest))))) {
+      found.push_back(std::move(run).result());
+    }
+    return found;
+  };
+  Clustering<T> best{{}, {}, {.objective = infinity<double>}};
+  const auto keep_best = [&](std::vector<Clustering<T>> found) {
+    for (Clustering<T>& clustering : found) {
+      if (clustering.report.objective < best.report.objective * (1 - objective_rounding)) {
+        best = std::move(clustering);
+      }
+    }
+  };
+  // A run on small data cannot keep the threads busy alone.
+  if (data.resident() && data.team().size() == 1 && data.rows() * data.features() <= Index{1} << 18) {
+    parallel_reduce(groups, run_group, keep_best);
+  } else {
+    for (Index group = 0; group < groups; ++group) {
+      keep_best(run_group(group));
+    }
+  }
+  return best;
+}
+
+}  // namespace detail
+
+template <RowSource Data>
+KMeansModel<typename Data::Scalar> KMeans::learn(const Data& given) const {
+  using T = typename Data::Scalar;
+  constexpr bool in_memory = std::same_as<Data, TrainingSet<T>>;
+  detail::check_options<T>(*this, given.features());
+  const TrainingStream<T> data = detail::contiguous_stream(given);
+  const Index distinct = detail::count_distinct_rows(data, k);
+  detail::require(distinct == k, "KMeans: k = ", k, ", but there ", distinct == 1 ? "is" : "are", " only ", distinct,
+                  distinct == 1 ? " distinct row" : " distinct rows",
+                  in_memory && given.resident()->weights.empty() ? "" : " of positive weight");
+  detail::Clustering<T> found = detail::best_clustering(*this, data);
+  if (!in_memory) {
+    found.labels = std::vector<int>();  // A member's own labels would make its model differ from the others'.
+  }
+  return KMeansModel<T>(std::move(found));
+}
 
 }  // namespace discern

@@ -2,94 +2,85 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdint>
 #include <discern/clustering/center_distances.hpp>
+#include <discern/clustering/passes.hpp>
+#include <discern/clustering/top_rows.hpp>
 #include <discern/core/error.hpp>
 #include <discern/core/memory.hpp>
 #include <discern/core/parallel.hpp>
 #include <discern/core/random.hpp>
-#include <discern/core/training_set.hpp>
 #include <numeric>
-#include <set>
 #include <span>
 #include <vector>
 
 /// \file
 /// Where centres begin: greedy k-means++ (Arthur and Vassilvitskii, 2007), and the refill of empty clusters.
 ///
-/// The training sets here and in lloyd.hpp are contiguous.
+/// Every choice depends on the rows and their numbers among all, and not on the part or the process that holds them.
 
 namespace discern::detail {
-
-template <Real T>
-Rows<T> all_rows(const TrainingSet<T>& data) {
-  return {data.X.matrix().data(), data.rows(), data.features()};
-}
-
-/// The different rows of positive weight, counted no further than `enough`.
-template <Real T>
-Index count_distinct_rows(const TrainingSet<T>& data, Index enough) {
-  const auto precedes = [&](Index a, Index b) {
-    Index j = 0;
-    while (j + 1 < data.features() && data.X(a, j) == data.X(b, j)) {
-      ++j;
-    }
-    return data.X(a, j) < data.X(b, j);
-  };
-  std::set<Index, decltype(precedes)> distinct(precedes);
-  for (Index row = 0; row < data.rows() && std::ssize(distinct) < enough; ++row) {
-    if (data.weight(row) > 0) {
-      distinct.insert(row);
-    }
-  }
-  return std::ssize(distinct);
-}
 
 inline void require_finite_spread(double sum_of_squares) {
   require(std::isfinite(sum_of_squares), "KMeans: the squared distances overflow: scale the data down");
 }
 
-inline void require_visible_spread(double sum_of_squares) {
-  require(sum_of_squares > 0, "KMeans: the squared distances between different rows round to 0: scale the data up");
+inline void require_visible_spread(bool some_row_is_no_center) {
+  require(some_row_is_no_center, "KMeans: the squared distances between different rows round to 0: scale the data up");
 }
 
-/// Each row's squared distance to the nearest of the centres added so far, or 0 if its weight is 0.
+/// A growing list of centres, and the rows' distances to them.
 template <Real T>
 class Coverage {
  public:
-  explicit Coverage(const TrainingSet<T>& data) : data_(data), squared_(data.rows()) {
-    for (Index row = 0; row < data.rows(); ++row) {
-      squared_[row] = data.weight(row) > 0 ? infinity<T> : 0;
-    }
+  explicit Coverage(const TrainingStream<T>& data) : data_(data) {}
+
+  void add(const Rows<T>& centers) { centers_.insert(centers_.end(), centers.data(), centers.data() + centers.size()); }
+  Rows<T> centers(Index first = 0) const {
+    return {centers_.data() + first * data_.features(), std::ssize(centers_) / data_.features() - first,
+            data_.features()};
   }
 
-  void add(const Rows<T>& centers) {
-    parallel_for(divide_up(data_.rows(), block_rows), [&](Index block) {
-      data_.monitor.check_stop();
+  /// Each row's squared distance to the nearest centre, or 0 if its weight is 0. Rows that stay in memory are measured
+  /// only against the centres that are new.
+  std::span<const T> measure(const TrainingSet<T>& part) {
+    constexpr Index block_rows = 512;
+    squared_.resize(part.rows());
+    parallel_for(divide_up(part.rows(), block_rows), [&](Index block) {
+      part.monitor.check_stop();
       const Index first = block * block_rows;
-      for_each_nearest_center(all_rows(data_), first, std::min(block_rows, data_.rows() - first), centers,
-                              [&](Index row, int, T squared) { squared_[row] = std::min(squared_[row], squared); });
+      for_each_nearest_center(all_rows(part), first, std::min(block_rows, part.rows() - first), centers(measured_),
+                              [&](Index row, int, T squared) {
+                                const T most = part.weight(row) > 0 ? infinity<T> : 0;
+                                squared_[row] = std::min(measured_ > 0 ? squared_[row] : most, squared);
+                              });
     });
+    measured_ = data_.resident() ? centers().rows() : 0;
+    return squared_;
   }
-
-  T operator[](Index row) const { return squared_[row]; }
-  Index farthest_row() const { return std::ranges::max_element(squared_) - squared_.begin(); }
 
  private:
-  static constexpr Index block_rows = 512;
-
-  const TrainingSet<T>& data_;
+  const TrainingStream<T>& data_;
+  std::vector<T> centers_;
+  Index measured_ = 0;
   Buffer<T> squared_;
 };
 
-/// Moves the listed centres, one after another, onto the row that is farthest from all centres.
+/// Moves the listed centres onto the row that is farthest from all centres, one in each pass.
 template <Real T>
-void move_to_farthest_rows(const TrainingSet<T>& data, std::span<const Index> listed, RowMatrix<T>& centers) {
+void move_to_farthest_rows(const TrainingStream<T>& data, std::span<const Index> listed, RowMatrix<T>& centers) {
   Coverage<T> coverage(data);
-  for (Index i = 0; i < std::ssize(listed); ++i) {
-    coverage.add(i == 0 ? all_rows(centers) : middle_rows(centers, listed[i - 1], 1));
-    const Index row = coverage.farthest_row();
-    require_visible_spread(coverage[row]);
-    centers.row(listed[i]) = all_rows(data).row(row);
+  coverage.add(all_rows(centers));
+  for (const Index center : listed) {
+    TopRows<T> farthest(1, data.features());
+    data.for_each_unlabelled_part([&](const TrainingSet<T>& part, Index /*first*/) {
+      const std::span<const T> squared = coverage.measure(part);
+      farthest.offer(part, [&](Index row) { return typename TopRows<T>::Entry{squared[row], 1, squared[row]}; });
+    });
+    farthest.finish(data.team());
+    require_visible_spread(!farthest.entries().empty());
+    centers.row(center) = farthest.rows();
+    coverage.add(farthest.rows());
   }
 }
 
@@ -97,45 +88,32 @@ void move_to_farthest_rows(const TrainingSet<T>& data, std::span<const Index> li
 template <Real T>
 class SeedingPool {
  public:
-  /// Takes every row if there are at most `size`. Otherwise it makes `size` evenly spaced draws in proportion to the
-  /// rows' shares of the inertia, and weighs each so that sums over the pool estimate sums over the data.
-  SeedingPool(const TrainingSet<T>& data, const Coverage<T>& coverage, Index size, Random& random)
-      : X_(all_rows(data)) {
-    double total = 0;
-    for (Index row = 0; row < data.rows(); ++row) {
-      total += data.weight(row) * coverage[row];
+  /// `sample` is a priority sample (Duffield, Lund and Thorup, 2007): its keys are the rows' terms of the inertia over
+  /// uniform draws. With each term raised to the threshold, sums over it estimate sums over the data.
+  explicit SeedingPool(const TopRows<T>& sample) : X_(sample.rows()) {
+    require_visible_spread(X_.rows() > 0);
+    for (const auto& entry : sample.entries()) {
+      squared_.push_back(entry.squared);
+      shares_.push_back(std::max(entry.weight * entry.squared, sample.threshold()));
     }
+    const double total = inertia();
     require_finite_spread(total);
-    require_visible_spread(total);
-    const double draws_per_mass = static_cast<double>(size);
-    double reached = random.uniform();
-    double next = 1;
-    for (Index row = 0; row < data.rows(); ++row) {
-      const double share = data.weight(row) * coverage[row] / total;
-      reached += share * draws_per_mass;
-      if (data.rows() <= size ? share > 0 : reached >= next) {
-        const double draws = std::floor(reached) + 1 - next;
-        next += draws;
-        rows_.push_back(row);
-        squared_.push_back(coverage[row]);
-        shares_.push_back(data.rows() <= size ? share : draws / draws_per_mass);
-      }
-    }
+    std::ranges::for_each(shares_, [&](double& share) { share /= total; });
   }
 
   /// The inertia, as a share of that when the pool was drawn.
   double inertia() const { return std::reduce(shares_.begin(), shares_.end()); }
 
   /// Draws `count` rows in proportion to their inertia, and makes a centre of the one that lowers it most.
-  Index choose_center(Index count, Random& random) {
-    const Index size = std::ssize(rows_);
+  Rows<T> choose_center(Index count, Random& random) {
+    const Index size = X_.rows();
     const Scratch<double> running(size);
     std::partial_sum(shares_.begin(), shares_.end(), running.data());
     std::vector<Index> candidates(count);
     RowMatrix<T> centers(count, X_.cols());
     for (Index c = 0; c < count; ++c) {
       const double place = (1 - random.uniform()) * running[size - 1];
-      candidates[c] = rows_[std::ranges::lower_bound(running.span(), place) - running.span().begin()];
+      candidates[c] = std::ranges::lower_bound(running.span(), place) - running.span().begin();
       centers.row(c) = X_.row(candidates[c]);
     }
     const Index best = measure(centers);
@@ -146,14 +124,14 @@ class SeedingPool {
         squared_[i] = squared;
       }
     }
-    return candidates[best];
+    return {row_of(X_, candidates[best]).data(), 1, X_.cols()};
   }
 
  private:
   /// Fills `distances_`, and returns the candidate that leaves the least inertia.
   Index measure(const RowMatrix<T>& candidates) {
     using Chunk = Eigen::Array<T, 1, chunk_rows>;
-    const Index size = std::ssize(rows_);
+    const Index size = X_.rows();
     const Index chunks = divide_up(size, chunk_rows);
     distances_.resize(chunks * candidates.rows() * chunk_rows, 0);
     RowMatrix<T> left(chunks, candidates.rows());
@@ -161,8 +139,8 @@ class SeedingPool {
       const Index first = chunk * chunk_rows;
       const Index count = std::min(chunk_rows, size - first);
       T* distances = &distances_[first * candidates.rows()];
-      dispatch([&](auto target) {
-        fill_center_distances(target, X_, std::span(rows_).subspan(first, count), all_rows(candidates), distances);
+      for_each_chunk(first, count, [&](std::span<const Index> rows) {
+        dispatch([&](auto target) { fill_center_distances(target, X_, rows, all_rows(candidates), distances); });
       });
       Chunk squared = Chunk::Zero();
       Chunk weights = Chunk::Zero();
@@ -180,46 +158,67 @@ class SeedingPool {
   }
 
   Rows<T> X_;
-  std::vector<Index> rows_;
   std::vector<T> squared_;      ///< To the nearest centre.
   std::vector<double> shares_;  ///< Of the inertia when the pool was drawn.
   Buffer<T> distances_;         ///< Chunk after chunk, and in each chunk candidate after candidate.
 };
 
-/// A row, drawn in proportion to its weight.
-template <Real T>
-Index draw_row(const TrainingSet<T>& data, Random& random) {
-  const double place = 1 - random.uniform();
-  if (data.weights.empty()) {
-    return static_cast<Index>(std::ceil(place * static_cast<double>(data.rows()))) - 1;
-  }
-  std::vector<double> running(data.rows());
-  std::partial_sum(data.weights.begin(), data.weights.end(), running.begin());
-  return std::ranges::lower_bound(running, place * running.back()) - running.begin();
+/// A number in (0, 1] that looks random, and depends on the seed and the row alone: SplitMix64's output at that place.
+inline double uniform_for_row(std::uint64_t seed, Index row) {
+  std::uint64_t bits = seed + static_cast<std::uint64_t>(row) * 0x9e3779b97f4a7c15;
+  bits = (bits ^ (bits >> 30)) * 0xbf58476d1ce4e5b9;
+  bits = (bits ^ (bits >> 27)) * 0x94d049bb133111eb;
+  return static_cast<double>(static_cast<std::int64_t>(bits >> 11) + 1) * 0x1p-53;
 }
 
-/// Greedy k-means++: each centre is the best of several rows drawn in proportion to their inertia.
+/// Greedy k-means++: each centre is the best of several rows drawn in proportion to their inertia. It is a run in the
+/// sense of `run_together`.
 ///
-/// The pool is drawn afresh whenever the inertia has fallen to a quarter, so a small, far cluster enters it as soon as
-/// it matters. Where the pool is a small part of the data, more candidates cost little, and miss fewer clusters.
+/// One pass draws the first centre, and each later one a pool. That is drawn afresh whenever the inertia has fallen to
+/// a quarter, so a small, far cluster enters it as soon as it matters.
 template <Real T>
-RowMatrix<T> draw_k_means_start(const TrainingSet<T>& data, Index k, Random& random) {
-  const Index pool_size = std::max<Index>(1024, 32 * k);
-  const auto usual_candidates = static_cast<Index>(2 + std::log(static_cast<double>(k)));
-  const Index candidates = round_up(std::clamp<Index>(4 * data.rows() / pool_size, usual_candidates, 24), 6);
-  RowMatrix<T> centers(k, data.features());
-  centers.row(0) = all_rows(data).row(draw_row(data, random));
-  Coverage<T> coverage(data);
-  for (Index covered = 0, chosen = 1; chosen < k;) {
-    coverage.add(middle_rows(centers, covered, chosen - covered));
-    covered = chosen;
-    SeedingPool<T> pool(data, coverage, pool_size, random);
-    for (; chosen < k && pool.inertia() > 0.25; ++chosen) {
-      data.monitor.check_stop();
-      centers.row(chosen) = all_rows(data).row(pool.choose_center(candidates, random));
-    }
+class KMeansStart {
+ public:
+  KMeansStart(const TrainingStream<T>& data, Index k, std::uint64_t seed)
+      : data_(data), k_(k), random_(seed), pass_seed_(random_.bits()), coverage_(data), sample_(1, data.features()) {}
+
+  Rows<T> centers() const { return coverage_.centers(); }
+  bool done() const { return centers().rows() == k_; }
+
+  void add(const TrainingSet<T>& part, Index first) {
+    const std::span<const T> distances = centers().rows() > 0 ? coverage_.measure(part) : std::span<const T>();
+    sample_.offer(part, [&](Index row) {
+      const double weight = part.weight(row);
+      const T squared = distances.empty() ? 1 : distances[row];
+      return typename TopRows<T>::Entry{weight * squared / uniform_for_row(pass_seed_, first + row), weight, squared};
+    });
   }
-  return centers;
-}
+
+  void end_pass() {
+    const Index pool_size = std::max<Index>(1024, 32 * k_);
+    sample_.finish(data_.team());
+    if (centers().rows() == 0) {
+      coverage_.add(sample_.rows());
+    } else {
+      // Where the pool is a small part of the data, more candidates cost little, and miss fewer clusters.
+      const auto usual = static_cast<Index>(2 + std::log(static_cast<double>(k_)));
+      const Index candidates = round_up(std::clamp<Index>(4 * data_.rows() / pool_size, usual, 24), 6);
+      for (SeedingPool<T> pool(sample_); !done() && pool.inertia() > 0.25;) {
+        data_.monitor.check_stop();
+        coverage_.add(pool.choose_center(candidates, random_));
+      }
+    }
+    sample_ = {pool_size, data_.features()};
+    pass_seed_ = random_.bits();
+  }
+
+ private:
+  const TrainingStream<T>& data_;
+  Index k_;
+  Random random_;
+  std::uint64_t pass_seed_;
+  Coverage<T> coverage_;
+  TopRows<T> sample_;
+};
 
 }  // namespace discern::detail

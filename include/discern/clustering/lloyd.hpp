@@ -5,6 +5,7 @@
 #include <discern/clustering/k_means_starts.hpp>
 #include <discern/core/progress.hpp>
 #include <discern/core/row_source.hpp>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -13,78 +14,110 @@ namespace discern::detail {
 template <Real T>
 struct Clustering {
   RowMatrix<T> centers;
-  std::vector<int> labels;
-  Report report;  ///< Its objective is the inertia.
+  std::vector<int> labels;  ///< Of the rows that stay in this process's memory.
+  Report report;            ///< Its objective is the inertia.
 };
 
-/// Lloyd's algorithm: move each centre to the mean of its rows, give each row its nearest centre, and repeat.
+/// Lloyd's algorithm: give each row its nearest centre, move each centre to the mean of its rows, and repeat. It is a
+/// run in the sense of `run_together`, and the data must have k distinct rows.
 ///
-/// Between calls the labels belong to the centres, and no cluster is empty. The data must have k distinct rows.
+/// Rows that stay in memory keep their labels and bounds, and touch the sums only when they move. Others start afresh
+/// in every pass.
 template <Real T>
 class Lloyd {
  public:
-  Lloyd(const TrainingSet<T>& data, RowMatrix<T> start)
+  /// It iterates until the centres are their clusters' means, or moving them gains less than `tolerance` times the
+  /// inertia.
+  Lloyd(const TrainingStream<T>& data, RowMatrix<T> start, Index max_iterations, double tolerance)
       : data_(data),
+        max_iterations_(max_iterations),
+        tolerance_(tolerance),
         centers_(std::move(start)),
-        assignment_(all_rows(data), centers_),
-        sums_(all_rows(data), data.weights, centers_.rows()) {
-    assign();
+        means_(centers_.rows(), centers_.cols()),
+        sums_(centers_.rows(), centers_.cols()) {}
+
+  bool done() const { return done_; }
+
+  void add(const TrainingSet<T>& part, Index /*first*/) {
+    BoundedAssignment<T>& assignment = assignment_ ? *assignment_ : assignment_.emplace(all_rows(part), centers_);
+    sums_.apply(all_rows(part), part.weights, assignment.assign(centers_, part.monitor), assignment.labels());
+    if (!data_.resident()) {
+      passing_inertia_ += inertia_of(part, assignment);
+      assignment_.reset();
+    }
   }
 
-  /// Iterates until no row moves, or moving the centres gains less than `tolerance` times the inertia.
-  Clustering<T> run(Index max_iterations, double tolerance) && {
-    Report report{.objective = infinity<double>};
-    bool is_measured = false;
-    while (!report.converged && report.iterations < max_iterations) {
-      data_.monitor.update({.stage = "k-means iterations", .done = report.iterations, .total = max_iterations});
-      const double gain = sums_.move_to_means(centers_);
-      require(centers_.allFinite(), "KMeans: the sums of the rows overflow: scale the data or the weights down");
-      const bool refilled = assign();
-      ++report.iterations;
-      // The inertia costs a pass. It only falls, so it is measured again only if its last value would stop the run.
-      is_measured = !refilled && tolerance > 0 && gain < tolerance * report.objective;
-      if (is_measured) {
-        report.objective = inertia();
-      }
-      report.converged = sums_.is_settled() || (is_measured && gain < tolerance * report.objective);
+  void end_pass() {
+    std::optional<ClusterSums<T>> of_team;
+    if (data_.team().size() > 1) {
+      data_.team().merge(of_team.emplace(sums_));
     }
-    if (!is_measured) {
-      report.objective = inertia();
+    const ClusterSums<T>& sums = of_team ? *of_team : sums_;
+    if (const std::vector<Index> empty = sums.empty_clusters(); empty.empty()) {
+      advance(sums.fill_means(centers_, means_));
+    } else {
+      // A refilled centre keeps its row, so this repeats at most k times.
+      move_to_farthest_rows<T>(data_, empty, centers_);
+      last_gain_ = infinity<double>;
     }
-    require_finite_spread(report.objective);
-    return {std::move(centers_), std::move(assignment_).take_labels(), report};
+    if (!data_.resident()) {
+      sums_ = {centers_.rows(), centers_.cols()};
+      passing_inertia_ = 0;
+    }
+  }
+
+  /// Once it is done. The labels belong to the centres, and no cluster is empty.
+  Clustering<T> result() && {
+    return {std::move(centers_), assignment_ ? std::move(*assignment_).take_labels() : std::vector<int>(), report_};
   }
 
  private:
-  /// Returns whether a cluster was refilled. A refilled centre keeps its row, so there are at most k rounds.
-  bool assign() {
-    for (bool refilled = false;; refilled = true) {
-      sums_.apply(assignment_.assign(centers_, data_.monitor), assignment_.labels());
-      std::vector<Index> empty;
-      for (Index cluster = 0; cluster < centers_.rows(); ++cluster) {
-        if (sums_.is_empty(cluster)) {
-          empty.push_back(cluster);
-        }
-      }
-      if (empty.empty()) {
-        return refilled;
-      }
-      move_to_farthest_rows<T>(data_, empty, centers_);
+  /// Ends the run, or moves the centres to the means, which lowers the inertia by `gain`.
+  void advance(double gain) {
+    // The inertia only falls, so it is measured again only if its last value would stop the run.
+    const auto gained_little = [&] { return tolerance_ > 0 && last_gain_ < tolerance_ * report_.objective; };
+    const bool settled = report_.iterations > 0 && means_ == centers_;
+    const bool exhausted = report_.iterations == max_iterations_;
+    if (settled || exhausted || gained_little()) {
+      report_.objective = inertia();
     }
+    report_.converged = settled || gained_little();
+    done_ = report_.converged || exhausted;
+    if (done_) {
+      require_finite_spread(report_.objective);
+      return;
+    }
+    data_.monitor.update({.stage = "k-means iterations", .done = report_.iterations++, .total = max_iterations_});
+    require(means_.allFinite(), "KMeans: the sums of the rows overflow: scale the data or the weights down");
+    centers_.swap(means_);
+    last_gain_ = gain;
   }
 
   double inertia() const {
-    return sum_over_rows(data_, 0.0, [&](double& sum, const Batch<T>& batch) {
+    double sum = assignment_ ? inertia_of(*data_.resident(), *assignment_) : passing_inertia_;
+    data_.team().merge(sum);
+    return sum;
+  }
+
+  double inertia_of(const TrainingSet<T>& part, const BoundedAssignment<T>& assignment) const {
+    return sum_over_rows(part, 0.0, [&](double& sum, const Batch<T>& batch) {
       sum += dispatch([&](auto target) {
-        return sum_of_squares_around(target, batch, all_rows(centers_), &assignment_.labels()[batch.first]);
+        return sum_of_squares_around(target, batch, all_rows(centers_), &assignment.labels()[batch.first]);
       });
     });
   }
 
-  const TrainingSet<T>& data_;
+  const TrainingStream<T>& data_;
+  Index max_iterations_;
+  double tolerance_;
   RowMatrix<T> centers_;
-  BoundedAssignment<T> assignment_;
-  ClusterSums<T> sums_;
+  RowMatrix<T> means_;
+  ClusterSums<T> sums_;  ///< Of this process's rows.
+  std::optional<BoundedAssignment<T>> assignment_;
+  double passing_inertia_ = 0;  ///< Of the rows that do not stay, which are measured while they are at hand.
+  double last_gain_ = infinity<double>;
+  Report report_{.objective = infinity<double>};
+  bool done_ = false;
 };
 
 }  // namespace discern::detail

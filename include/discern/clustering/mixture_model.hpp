@@ -18,27 +18,15 @@
 namespace discern {
 namespace detail {
 
-/// The rows that some weights stand for: their sum, or their number if they are shares of a row.
-template <Real T>
-double supporting_rows(const TrainingSet<T>& data) {
-  double weight = 0;
-  double rows = 0;
-  for (Index row = 0; row < data.rows(); ++row) {
-    weight += data.weight(row);
-    rows += data.weight(row) > 0 ? 1 : 0;
-  }
-  return std::max(weight, rows);
-}
-
 /// -2 ln(likelihood) + parameters ln(rows).
 template <class = void>
-double information_criterion(const Mixture& mixture, double rows) {
+double information_criterion(const Mixture& mixture) {
   const auto count = static_cast<double>(mixture.gaussians.count());
   const double d = mixture.floors.cwiseSign().sum();
   const Covariance form = mixture.gaussians.form;
   const double each = has_matrices(form) ? d * (d + 1) / 2 : form == Covariance::diagonal ? d : 1;
   const double parameters = count - 1 + count * d + (form == Covariance::tied ? 1 : count) * each;
-  return -2 * rows * mixture.report.objective + parameters * std::log(rows);
+  return -2 * mixture.rows * mixture.report.objective + parameters * std::log(mixture.rows);
 }
 
 inline void check_mixture_reach(bool within) {
