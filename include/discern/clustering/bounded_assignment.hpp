@@ -1,11 +1,11 @@
 #pragma once
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 #include <cstdint>
 #include <discern/clustering/center_distances.hpp>
 #include <discern/clustering/center_groups.hpp>
+#include <discern/clustering/set_bits.hpp>
 #include <discern/clustering/short_rows.hpp>
 #include <discern/core/memory.hpp>
 #include <discern/core/parallel.hpp>

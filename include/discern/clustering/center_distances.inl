@@ -44,7 +44,7 @@ T wide_distance(const T* row, const T* center, Index features) {
 }
 
 /// Writes the squared distance from `rows[i]` to centre c at `out[c * chunk_rows + i]`, and some number to the spare
-/// places of the last vector. The rows ascend, and are at most a chunk.
+/// places of the last vector. The rows are at most a chunk.
 template <Real T>
 void fill_center_distances(Target target, const Rows<T>& X, std::span<const Index> rows, const Rows<T>& centers,
                            T* out) {
@@ -74,7 +74,7 @@ void fill_center_distances(Target target, const Rows<T>& X, std::span<const Inde
   }
 }
 
-/// Ranks the centres for each listed row. The rows ascend, and are at most a chunk.
+/// Ranks the centres for each listed row. The rows are at most a chunk.
 template <Real T>
 void rank_centers(Target target, const Rows<T>& X, std::span<const Index> rows, const Rows<T>& centers,
                   CenterRanking<T>& ranking) {

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <discern/clustering/gaussians.hpp>
 #include <discern/clustering/log_densities.hpp>
+#include <discern/clustering/set_bits.hpp>
 #include <discern/core/memory.hpp>
 #include <span>
 #include <vector>

@@ -6,6 +6,7 @@
 #include <discern/clustering/gaussians.hpp>
 #include <discern/clustering/log_densities.hpp>
 #include <discern/clustering/passes.hpp>
+#include <discern/clustering/set_bits.hpp>
 #include <discern/core/progress.hpp>
 #include <discern/core/row_source.hpp>
 #include <discern/simd/moments.hpp>
@@ -240,30 +241,31 @@ class ExpectationMaximization {
 
   /// A component that has lost all its rows keeps its shape, with a weight of 0.
   void maximize(const ComponentSums& sums, const Standardizers<T>& units) {
-    auto& [weights, means, variances, covariances, counts] = current_.moments;
+    Moments& moments = current_.moments;
     const Index features = data_.features();
     const Eigen::RowVectorXd deviations = units.deviations(0);
     if (form_ == Covariance::tied) {
-      covariances[0].setZero();
+      moments.covariances[0].setZero();
     }
-    for (Index i = 0; i < weights.size(); ++i) {
-      weights(i) = uses_scatters() ? sums.scatters[i].weight() : sums.powers.weights(i);
-      if (weights(i) < std::numeric_limits<T>::min()) {
-        weights(i) = 0;
+    for (Index i = 0; i < moments.weights.size(); ++i) {
+      moments.weights(i) = uses_scatters() ? sums.scatters[i].weight() : sums.powers.weights(i);
+      if (moments.weights(i) < std::numeric_limits<T>::min()) {
+        moments.weights(i) = 0;
       } else if (uses_scatters()) {
-        means.row(i) += sums.scatters[i].mean().cwiseProduct(deviations);
+        moments.means.row(i) += sums.scatters[i].mean().cwiseProduct(deviations);
         const Eigen::MatrixXd covariance = sums.scatters[i].covariance(deviations);
-        variances.row(i) = covariance.diagonal();
+        moments.variances.row(i) = covariance.diagonal();
         if (form_ == Covariance::tied) {
-          covariances[0] += weights(i) * covariance;
+          moments.covariances[0] += moments.weights(i) * covariance;
         } else if (form_ == Covariance::full) {
-          covariances[i] = covariance;
+          moments.covariances[i] = covariance;
         }
       } else {
         for (Index j = 0; j < features; ++j) {
-          const double step = sums.powers.first(i, j) / weights(i);
-          means(i, j) += step * deviations(j);
-          variances(i, j) = (sums.powers.second(i, j) / weights(i) - step * step) * deviations(j) * deviations(j);
+          const double step = sums.powers.first(i, j) / moments.weights(i);
+          moments.means(i, j) += step * deviations(j);
+          moments.variances(i, j) =
+              (sums.powers.second(i, j) / moments.weights(i) - step * step) * deviations(j) * deviations(j);
         }
       }
     }

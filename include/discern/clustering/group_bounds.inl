@@ -39,17 +39,6 @@ void measure_group(const MovedCenters<T>& centers, Index group, const Rows<T>& X
   }
 }
 
-/// Appends `first` plus the position of each set bit, as far as that is below `end`.
-DISCERN_INLINE Index* append_set_bits(std::uint64_t bits, Index first, Index end, Index* list) {
-  if (end - first < chunk_rows) {
-    bits &= (std::uint64_t{1} << (end - first)) - 1;
-  }
-  for (; bits != 0; bits &= bits - 1) {
-    *list++ = first + std::countr_zero(bits);
-  }
-  return list;
-}
-
 /// Loosens the bounds by the centres' drift, and lists the rows whose label they no longer prove.
 template <Real T>
 std::span<Index> loosen_bounds(const MovedCenters<T>& centers, const BoundedRows<T> block, Index* list) {

@@ -1,11 +1,10 @@
 #pragma once
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
-#include <cstdint>
 #include <discern/clustering/gaussians.hpp>
 #include <discern/core/memory.hpp>
+#include <discern/simd/gather.hpp>
 #include <discern/simd/scatter.hpp>
 #include <numbers>
 #include <span>
@@ -41,12 +40,6 @@ constexpr Index first_band_depth(Index features) { return (features - 1) % strip
 #include <discern/simd/for_each_target.hpp>
 
 namespace discern::detail {
-
-/// The positions of the values that reach `least`, written to `list`. It reads whole panels of values.
-template <Real T>
-std::span<const int> list_at_least(const T* values, Index size, T least, int* list) {
-  return {list, list + dispatch([&](auto target) { return list_at_least(target, values, size, least, list); })};
-}
 
 template <Real T>
 class LogDensities {

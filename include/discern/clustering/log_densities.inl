@@ -5,23 +5,7 @@
 template <Real T, class Order>
 void rows_to_strip(const RowOperand<T>& rows, Order numbers, Index count, Index features, T* strip) {
   for (Index first = 0; first < count; first += lanes<T>) {
-    const T* from[lanes<T>];
-    DISCERN_UNROLL
-    for (int i = 0; i < lanes<T>; ++i) {
-      from[i] = rows.data + numbers[std::min(first + i, count - 1)] * rows.row_stride;
-    }
-    for (Index j = 0; j < features; j += lanes<T>) {
-      Vec<T> square[lanes<T>];
-      DISCERN_UNROLL
-      for (int i = 0; i < lanes<T>; ++i) {
-        square[i] = load_up_to(from[i] + j, features - j);
-      }
-      transpose_square(square);
-      DISCERN_UNROLL
-      for (int i = 0; i < lanes<T>; ++i) {
-        store(strip + (j + i) * strip_width<T> + first, square[i]);
-      }
-    }
+    gather_lanes(rows, features, numbers, first, count, strip + first, strip_width<T>);
   }
 }
 
@@ -158,21 +142,4 @@ void fill_listed_log_densities(Target /*target*/, const GaussianTables<T>& table
       out[list[first + i]] = values[i];
     }
   }
-}
-
-template <Real T>
-Index list_at_least(Target /*target*/, const T* values, Index size, T least, int* list) {
-  constexpr Index chunk = 64;  // A loop over set bits ends unpredictably, so it should end seldom.
-  Index count = 0;
-  for (Index first = 0; first < size; first += chunk) {
-    const Index filled = std::min(chunk, size - first);
-    std::uint64_t chosen = 0;
-    for (Index i = 0; i < filled; i += lanes<T>) {
-      chosen |= std::uint64_t{bits_of(load(values + first + i) >= least)} << i;
-    }
-    for (chosen &= ~std::uint64_t{0} >> (chunk - filled); chosen != 0; chosen &= chosen - 1) {
-      list[count++] = static_cast<int>(first) + std::countr_zero(chosen);
-    }
-  }
-  return count;
 }
