@@ -99,7 +99,7 @@ TEST_CASE("a fault in a stream is named by its row in the whole source") {
   const auto fit_after = [&](const Piece& second) { (void)fit(NearestMean{}, std::vector{good, second}); };
   CHECK_THROWS_WITH(fit_after({MatrixXd{{0, 1}, {2, std::nan("")}}, {0, 1}}), mentions("row 3, column 1 is NaN"));
   CHECK_THROWS_WITH(fit_after({MatrixXd{{0}}, {0}}), mentions("row 2 has 1 features"));
-  CHECK_THROWS_WITH(fit_after({good.X, {0}}), mentions("from row 2 has 1 labels for 2 rows"));
+  CHECK_THROWS_WITH(fit_after({good.X, {0}}), mentions("1 labels for the 2 rows from row 2"));
   CHECK_THROWS_WITH(fit_after({good.X, good.y, {1, -1}}), mentions("weight of row 3"));
   CHECK_THROWS_WITH(fit(NearestMean{}, std::vector<Piece>(2)), mentions("no training rows"));
   CHECK_THROWS_WITH(fit(NearestMean{}, std::vector<Piece>{{good.X, good.y, {0, 0}}}), mentions("all weights are 0"));

@@ -14,16 +14,21 @@ struct Piece {
   std::vector<double> weights{};
 };
 
-/// The rows, `size` at a time. `y` and `weights` may be empty.
+/// The rows from `first` up to `end`. `y` and `weights` may be empty.
+inline Piece rows_of(const Eigen::MatrixXd& X, const std::vector<int>& y, const std::vector<double>& weights,
+                     Eigen::Index first, Eigen::Index end) {
+  const auto slice = [&]<class T>(const std::vector<T>& all) {
+    return all.empty() ? all : std::vector<T>(all.begin() + first, all.begin() + end);
+  };
+  return {X.middleRows(first, end - first), slice(y), slice(weights)};
+}
+
+/// The rows, `size` at a time.
 inline std::vector<Piece> in_batches(const Eigen::MatrixXd& X, const std::vector<int>& y, Eigen::Index size,
                                      const std::vector<double>& weights = {}) {
   std::vector<Piece> batches;
   for (Eigen::Index first = 0; first < X.rows(); first += size) {
-    const Eigen::Index count = std::min(size, X.rows() - first);
-    const auto slice = [&]<class T>(const std::vector<T>& all) {
-      return all.empty() ? all : std::vector<T>(all.begin() + first, all.begin() + first + count);
-    };
-    batches.push_back({X.middleRows(first, count), slice(y), slice(weights)});
+    batches.push_back(rows_of(X, y, weights, first, std::min(first + size, X.rows())));
   }
   return batches;
 }

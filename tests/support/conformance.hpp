@@ -10,12 +10,14 @@
 #include <limits>
 #include <memory>
 #include <stop_token>
+#include <string>
 #include <thread>
 #include <vector>
 
 #include "support/allocations.hpp"
 #include "support/catch.hpp"
 #include "support/data.hpp"
+#include "support/model_bytes.hpp"
 #include "support/threads.hpp"
 
 namespace support {
@@ -37,32 +39,43 @@ struct ErasedModel {
   std::function<Eigen::MatrixXd(const Eigen::MatrixXd&)> probabilities;
   std::function<std::vector<int>(const Eigen::MatrixXd&)> predict;
   std::function<int(const Eigen::RowVectorXd&)> predict_one;
+  std::function<std::string()> saved{};                        ///< Unset if the model cannot be saved.
+  std::function<ErasedModel(const std::string&)> load_like{};  ///< Loads another of its type.
 };
 
 using ErasedFit =
     std::function<ErasedModel(const Eigen::MatrixXd&, const std::vector<int>&, const discern::FitOptions&)>;
 
+template <class Model>
+ErasedModel erase_model(Model fitted) {
+  static_assert(discern::Classifier<Model> && std::copyable<Model>);
+  const auto model = std::make_shared<const Model>(std::move(fitted));
+  ErasedModel erased{
+      model->classes(),
+      model->features(),
+      [model](const Eigen::MatrixXd& Q) -> Eigen::MatrixXd { return model->scores(Q).template cast<double>(); },
+      {},
+      [model](const Eigen::MatrixXd& Q) { return model->predict(Q); },
+      [model](const Eigen::RowVectorXd& x) { return model->predict_one(x); }};
+  if constexpr (discern::ProbabilisticClassifier<Model>) {
+    erased.probabilities = [model](const Eigen::MatrixXd& Q) -> Eigen::MatrixXd {
+      return model->probabilities(Q).template cast<double>();
+    };
+  }
+  if constexpr (discern::SavableModel<Model>) {
+    erased.saved = [model] { return saved(*model); };
+    erased.load_like = [](const std::string& bytes) { return erase_model(loaded<Model>(bytes)); };
+  }
+  return erased;
+}
+
 template <class Scalar, class T>
 ErasedFit erase(const T& trainer) {
   return [trainer](const Eigen::MatrixXd& X, const std::vector<int>& y, const discern::FitOptions& options) {
-    using Model = discern::Model<T, Scalar, int>;
-    static_assert(discern::Classifier<Model> && std::copyable<Model>);
     discern::Matrix<Scalar> own = X.cast<Scalar>();
-    const auto model = std::make_shared<const Model>(discern::fit(trainer, own, y, options));
+    auto model = erase_model<discern::Model<T, Scalar, int>>(discern::fit(trainer, own, y, options));
     own.setConstant(std::numeric_limits<Scalar>::quiet_NaN());  // A model that borrowed its data would now fail.
-    ErasedModel erased{
-        model->classes(),
-        model->features(),
-        [model](const Eigen::MatrixXd& Q) -> Eigen::MatrixXd { return model->scores(Q).template cast<double>(); },
-        {},
-        [model](const Eigen::MatrixXd& Q) { return model->predict(Q); },
-        [model](const Eigen::RowVectorXd& x) { return model->predict_one(x); }};
-    if constexpr (discern::ProbabilisticClassifier<Model>) {
-      erased.probabilities = [model](const Eigen::MatrixXd& Q) -> Eigen::MatrixXd {
-        return model->probabilities(Q).template cast<double>();
-      };
-    }
-    return erased;
+    return model;
   };
 }
 
@@ -183,6 +196,18 @@ class Conformance {
     }
   }
 
+  void check_saving() const {
+    const ErasedModel model = fit_(X_, y_, {});
+    if (!model.saved) {
+      return;
+    }
+    const ErasedModel again = model.load_like(model.saved());
+    CHECK((again.classes == model.classes && again.predict(Q_) == model.predict(Q_)));
+    CHECK((again.scores(Q_) == model.scores(Q_)));
+    CHECK((!model.probabilities || again.probabilities(Q_) == model.probabilities(Q_)));
+    CHECK((again.saved() == model.saved()));
+  }
+
   void check_progress_and_stop() const {
     int calls = 0;
     bool on_caller = true;
@@ -220,6 +245,7 @@ void check_conformance(const T& trainer, Expectations expected = {}) {
   suite.check_threads();
   suite.check_bad_input();
   suite.check_weights_and_units();
+  suite.check_saving();
   suite.check_progress_and_stop();
 }
 

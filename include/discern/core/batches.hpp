@@ -44,6 +44,27 @@ namespace detail {
 template <BatchSource Source>
 using BatchScalar = typename std::remove_cvref_t<decltype(BatchOf<Source>::X)>::Scalar;
 
+/// Some of a stream's rows, or none, checked. The first is called `first`.
+template <Real T>
+TrainingSet<T> checked_part(Samples<T> X, const Numbers& weights, const Monitor& monitor, Index first) {
+  X.check_finite(first);
+  if (!weights.empty()) {
+    check_each_weight(weights, X.rows(), first);
+  }
+  return {.X = std::move(X), .weights = weights, .monitor = monitor};
+}
+
+/// Gives a part its classes, and leaves out its rows of weight 0. Returns the label of each class.
+template <Real T, Labels List>
+std::vector<LabelOf<List>> label_part(TrainingSet<T>& part, const List& y, Index first) {
+  auto [labels, codes] = encode_labels(y);
+  require(std::ssize(codes) == part.rows(), "there are ", codes.size(), " labels for the ", part.rows(),
+          " rows from row ", first);
+  part.y = std::move(codes);
+  part.classes = static_cast<int>(labels.size());
+  return std::ranges::count(part.weights, 0.0) > 0 ? pick(labels, drop_weightless_rows(part)) : std::move(labels);
+}
+
 /// The labels that a stream has shown. They are numbered as they arrive until `close`, and then in sorted order.
 template <class Label>
 class LabelBook {
@@ -125,7 +146,7 @@ class BatchReader {
     auto batch = rows_ == 0 ? std::move(*begun_) : std::ranges::begin(source_);
     for (; batch != std::ranges::end(source_); ++batch) {
       const auto& current = *batch;
-      const TrainingSet<Scalar> part = checked_part(current, read);
+      const TrainingSet<Scalar> part = part_of(current, read);
       read += current.X.rows();
       census.class_weights.resize(part.classes);
       std::ranges::transform(part.class_weights(), census.class_weights, census.class_weights.begin(), std::plus{});
@@ -149,27 +170,17 @@ class BatchReader {
 
   /// `first` is the number of the batch's first row in the source.
   template <class Given>
-  TrainingSet<Scalar> checked_part(const Given& batch, Index first) {
-    TrainingSet<Scalar> part{.X = Samples<Scalar>(batch.X).with_missing(missing_allowed_),
-                             .monitor = monitor_.silent()};
-    require(part.rows() == 0 || part.features() == features_, "row ", first, " has ", part.features(),
+  TrainingSet<Scalar> part_of(const Given& batch, Index first) {
+    require(batch.X.rows() == 0 || batch.X.cols() == features_, "row ", first, " has ", batch.X.cols(),
             " features, but the rows before it have ", features_);
-    part.X.check_finite(first);
+    Numbers weights;
     if constexpr (requires { batch.weights; }) {
-      if (std::size(batch.weights) > 0) {
-        part.weights = Numbers(batch.weights);
-        check_each_weight(part.weights, part.rows(), first);
-      }
+      weights = batch.weights;
     }
+    auto part =
+        checked_part(Samples<Scalar>(batch.X).with_missing(missing_allowed_), weights, monitor_.silent(), first);
     if constexpr (labelled) {
-      auto [labels, codes] = encode_labels(batch.y);
-      require(std::ssize(codes) == part.rows(), "the batch from row ", first, " has ", codes.size(), " labels for ",
-              part.rows(), " rows");
-      part.y = std::move(codes);
-      if (std::ranges::count(part.weights, 0.0) > 0) {
-        labels = pick(labels, drop_weightless_rows(part));
-      }
-      book_.enter(labels, part);
+      book_.enter(label_part(part, batch.y, first), part);
     }
     return part;
   }
