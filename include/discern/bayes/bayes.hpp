@@ -60,6 +60,12 @@ auto learn_likelihoods(const D& density, const TrainingSet<T, Kind>& data) {
   return density.learn_classes(data);
 }
 
+/// A density takes streams if its `learn_classes` takes any `RowSource`.
+template <Real T, class D>
+auto learn_likelihoods(const D& density, const TrainingStream<T>& data) -> decltype(density.learn_classes(data)) {
+  return density.learn_classes(data);
+}
+
 template <Real T, SingleDensity<T> D>
 auto learn_likelihoods(const D& density, const TrainingSet<T>& data) {
   std::vector<decltype(density.learn(data))> densities;
@@ -168,15 +174,24 @@ struct Bayes {
   D density{};       ///< `Gaussian`, `GaussianMixture`, `Parzen`, `Multinomial`, or a `SingleDensity` of your own.
   Numbers priors{};  ///< One for each class, in sorted order, summing to 1. By default the classes' shares of the rows.
 
-  template <Real T, class Kind>
-    requires requires(const D& own, const TrainingSet<T, Kind>& data) { detail::learn_likelihoods(own, data); }
-  auto train(const TrainingSet<T, Kind>& data) const {
-    if (!priors.empty()) {
-      detail::check_distribution(priors, data.classes, "Bayes", "priors");
+  template <class Data>
+    requires requires(const D& own, const Data& data) { detail::learn_likelihoods(own, data); }
+  auto train(const Data& data) const {
+    if (data.resident()) {
+      check_priors(class_count(data));
     }
+    auto likelihoods = detail::learn_likelihoods(density, data);
+    check_priors(class_count(data));  // A file has shown its classes only now.
     const Numbers masses = priors.empty() ? Numbers(data.class_weights()) : priors;
-    const auto shares = Eigen::VectorXd::Map(masses.data(), data.classes);
-    return detail::BayesScorer(detail::learn_likelihoods(density, data), shares / shares.sum());
+    const auto shares = Eigen::VectorXd::Map(masses.data(), std::ssize(masses));
+    return detail::BayesScorer(std::move(likelihoods), shares / shares.sum());
+  }
+
+ private:
+  void check_priors(Index classes) const {
+    if (!priors.empty()) {
+      detail::check_distribution(priors, classes, "Bayes", "priors");
+    }
   }
 };
 

@@ -5,7 +5,7 @@
 #include <discern/bayes/gaussian_estimate.hpp>
 #include <discern/clustering/gaussians.hpp>
 #include <discern/clustering/log_densities.hpp>
-#include <discern/core/training_set.hpp>
+#include <discern/core/row_source.hpp>
 #include <discern/simd/moments.hpp>
 #include <optional>
 #include <string_view>
@@ -78,20 +78,18 @@ struct Gaussian {
   /// and is near 0 where rows are plenty.
   std::optional<double> shrinkage{};
 
-  template <Real T>
-  detail::GaussianLikelihoods<T> learn_classes(const TrainingSet<T>& data) const {
+  template <RowSource Data, class T = typename Data::Scalar>
+  detail::GaussianLikelihoods<T> learn_classes(const Data& data) const {
     const double amount = shrinkage.value_or(0);
     detail::require(amount >= 0 && amount <= 1, "Gaussian: shrinkage = ", amount, ", but it must lie between 0 and 1");
-    Moments moments = class_moments(data, detail::spread_of(covariance));
     const bool with_tails = covariance == Covariance::full && !shrinkage;
-    const RowMatrix<double> kurtoses = with_tails ? detail::class_kurtoses(data, moments) : RowMatrix<double>();
-    detail::GaussianEstimate estimate(covariance, std::move(moments), detail::class_support(data),
-                                      detail::covariance_noise<T>);
+    const Spread spread = with_tails ? Spread::tails : detail::spread_of(covariance);
+    detail::GaussianEstimate estimate(covariance, class_moments(data, spread), detail::covariance_noise<T>);
     if (with_tails) {
-      estimate.widen_heavy_tails(kurtoses);
+      estimate.widen_heavy_tails();
     }
     detail::Gaussians gaussians = std::move(estimate).finish(shrinkage);
-    gaussians.weights.setConstant(1.0 / data.classes);  // Bayes adds the priors.
+    gaussians.weights.setConstant(1 / static_cast<double>(gaussians.count()));  // Bayes adds the priors.
     return detail::GaussianLikelihoods<T>(std::move(gaussians));
   }
 };

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <discern/clustering/gaussians.hpp>
-#include <discern/core/training_set.hpp>
 #include <discern/simd/moments.hpp>
 #include <optional>
 #include <utility>
@@ -11,48 +10,15 @@
 
 namespace discern::detail {
 
-/// The rows that stand behind each class: its weight, or its number of rows if the weights are shares of a row.
-template <Real T, class Kind>
-Eigen::VectorXd class_support(const TrainingSet<T, Kind>& data) {
-  Eigen::VectorXd support = Eigen::VectorXd::Zero(data.classes);
-  for (const int label : data.y) {
-    ++support(label);
-  }
-  const std::vector<double> weights = data.class_weights();
-  return support.cwiseMax(Eigen::VectorXd::Map(weights.data(), data.classes));
-}
-
-/// For each class and feature, the mean fourth power of the standardized values: 3 for a Gaussian, and up to the number
-/// of rows where one row holds all the variance.
-template <Real T>
-RowMatrix<double> class_kurtoses(const TrainingSet<T>& data, const Moments& moments) {
-  const Standardizers<T> units(moments.means, inverse_roots(moments.variances));
-  const Index features = data.features();
-  const RowMatrix<double> zero = RowMatrix<double>::Zero(data.classes, features);
-  const auto add = [&](RowMatrix<double>& sums, const Batch<T>& batch) {
-    const ScratchRows<T> powers(data.classes, features);
-    powers.output().setZero();
-    for (Index row = 0; row < batch.X.rows(); ++row) {
-      const int label = batch.y[row];
-      const auto of_class = [&](const RowMatrix<T>& table) { return table.row(label).head(features).array(); };
-      const auto z = (batch.X.row(row).array() - of_class(units.centers)) * of_class(units.scales);
-      powers.output().row(label).array() +=
-          z.square().square() * static_cast<T>(batch.weight(row) / moments.weights(label));
-    }
-    sums += powers.input().template cast<double>();
-  };
-  return sum_over_rows(data, zero, add, std::max<Index>(1024, 32 * data.classes));
-}
-
 /// Turns the moments of groups of rows into Gaussians that the rows can support.
 template <class = void>
 class GaussianEstimate {
  public:
-  /// `support` is the number of rows behind each group, and `noise` the relative error of the covariances.
-  GaussianEstimate(Covariance form, Moments moments, Eigen::VectorXd support, double noise)
+  /// `noise` is the relative error of the covariances.
+  GaussianEstimate(Covariance form, Moments moments, double noise)
       : form_(form),
         moments_(std::move(moments)),
-        support_(std::move(support)),
+        support_(moments_.support()),
         noise_(noise),
         typical_(typical_variances(moments_, 1 / support_.sum())),
         floors_(1e-12 * typical_) {}
@@ -60,12 +26,12 @@ class GaussianEstimate {
   /// A variance that rests on a few stray rows is likely far too small, and a full covariance multiplies the harm. It
   /// moves towards the other groups' variance, in ratio, by the share of it that one such row holds. A kurtosis up to
   /// that of an exponential distribution is left alone.
-  void widen_heavy_tails(const RowMatrix<double>& kurtoses) {
+  void widen_heavy_tails() {
     constexpr double ordinary_kurtosis = 9;
     for (Index group = 0; group < support_.size(); ++group) {
       for (Index j = 0; j < typical_.size(); ++j) {
         double& variance = moments_.variances(group, j);
-        const double share = std::min((kurtoses(group, j) - ordinary_kurtosis) / support_(group), 1.0);
+        const double share = std::min((moments_.kurtoses(group, j) - ordinary_kurtosis) / support_(group), 1.0);
         if (share > 0 && variance < typical_(j)) {
           variance *= std::pow(typical_(j) / variance, share);
         }

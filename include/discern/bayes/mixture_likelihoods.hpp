@@ -97,16 +97,15 @@ MixtureLikelihoods<T> learn_likelihoods(const GaussianMixture& em, const Trainin
     count += components.emplace_back(mixture.gaussians.count());
   }
   const bool tied = em.covariance == Covariance::tied;
-  const Eigen::VectorXd class_rows = class_support(data);
-  Moments all{Eigen::VectorXd(count), {count, data.features()}, {count, data.features()}, {}};
+  const Eigen::VectorXd class_rows = class_moments(data, Spread::none).support();
+  Moments all{Eigen::VectorXd(count), {count, data.features()}, {count, data.features()}, {}, Eigen::VectorXd(count)};
   Eigen::VectorXd shares(count);
-  Eigen::VectorXd support(count);
   for (Index label = 0, next = 0; label < data.classes; ++label) {
     const Moments& own = mixtures[label].moments;
     for (Index i = 0; i < components[label]; ++i, ++next) {
       shares(next) = own.weights(i);
       all.weights(next) = class_rows(label) * shares(next);
-      support(next) = tied ? class_rows(label) : std::max(all.weights(next), 1.0);
+      all.counts(next) = tied ? class_rows(label) : 1;
       all.means.row(next) = own.means.row(i);
       const Eigen::RowVectorXd variances = tied ? pooled_variances(own) : own.variances.row(i);
       all.variances.row(next) = (variances.array() > mixtures[label].floors.array()).select(variances, 0.0);
@@ -117,7 +116,7 @@ MixtureLikelihoods<T> learn_likelihoods(const GaussianMixture& em, const Trainin
   }
   // Components are tied within their class only.
   const Covariance form = tied ? Covariance::full : em.covariance;
-  Gaussians gaussians = GaussianEstimate(form, std::move(all), std::move(support), covariance_noise<T>).finish({});
+  Gaussians gaussians = GaussianEstimate(form, std::move(all), covariance_noise<T>).finish({});
   gaussians.weights = shares;
   return {std::move(gaussians), std::move(components)};
 }

@@ -22,16 +22,24 @@ void check_counts(const T* values, Index size) {
 }
 
 /// Each class's weighted total of each feature, with one row for each class.
-template <Real T>
-RowMatrix<double> class_counts(const TrainingSet<T>& data) {
-  const RowMatrix<double> zero = RowMatrix<double>::Zero(data.classes, data.features());
+template <RowSource Data, class T = typename Data::Scalar>
+RowMatrix<double> class_counts(const Data& data) {
   const auto add = [](RowMatrix<double>& counts, const Batch<T>& batch) {
     check_counts(batch.X.data(), batch.X.size());
     for (Index row = 0; row < batch.X.rows(); ++row) {
       counts.row(batch.y[row]) += batch.weight(row) * batch.X.row(row).template cast<double>();
     }
   };
-  return sum_over_rows(data, zero, add, std::max<Index>(1024, 32 * data.classes));
+  RowMatrix<double> by_arrival(0, data.features());
+  const std::vector<int> arrivals = data.discover_classes([&](const TrainingSet<T>& part, Index /*first*/) {
+    const RowMatrix<double> zero = RowMatrix<double>::Zero(part.classes, data.features());
+    by_arrival.conservativeResizeLike(zero);
+    add_part(by_arrival, part, zero, add, std::max<Index>(1024, 32 * part.classes));
+  });
+  by_arrival.conservativeResizeLike(RowMatrix<double>::Zero(std::ssize(arrivals), data.features()));
+  RowMatrix<double> counts = by_arrival(arrivals, Eigen::seqN(0, data.features()));
+  merge_over_team(data, counts);
+  return counts;
 }
 
 template <Real T>
@@ -125,9 +133,9 @@ class MultinomialLikelihoods {
 struct Multinomial {
   double smoothing = 1;  ///< Added to every count of every class, so that an unseen feature rules no class out.
 
-  template <Real T, class Kind>
-    requires requires(const TrainingSet<T, Kind>& data) { detail::class_counts(data); }
-  detail::MultinomialLikelihoods<T> learn_classes(const TrainingSet<T, Kind>& data) const {
+  template <class Data>
+    requires requires(const Data& data) { detail::class_counts(data); }
+  detail::MultinomialLikelihoods<typename Data::Scalar> learn_classes(const Data& data) const {
     detail::require(smoothing > 0 && std::isfinite(smoothing), "Multinomial: smoothing = ", smoothing,
                     ", but it must be positive and finite");
     return {detail::class_counts(data), smoothing};

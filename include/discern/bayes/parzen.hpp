@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <discern/bayes/gaussian_estimate.hpp>
+#include <discern/clustering/gaussians.hpp>
 #include <discern/core/training_set.hpp>
 #include <discern/simd/moments.hpp>
 #include <discern/simd/tile.hpp>
@@ -139,7 +139,7 @@ struct Parzen {
     detail::require(width > 0 && std::isfinite(width * width) && width * width > 0, "Parzen: bandwidth = ", width,
                     ", but it and its square must be positive and finite");
     const Moments moments = class_moments(data, Spread::diagonal);
-    const double rows = detail::class_support(data).sum();
+    const double rows = moments.support().sum();
     const Eigen::RowVectorXd variances = detail::typical_variances(moments, 1 / rows);
     if (bandwidth) {
       return {data, moments, width * variances.cwiseSign()};

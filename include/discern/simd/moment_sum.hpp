@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <discern/core/error.hpp>
 #include <discern/core/matrix.hpp>
 #include <span>
@@ -16,6 +17,7 @@ enum class Spread {
   diagonal,  ///< Variances.
   pooled,    ///< Variances, and one covariance matrix around the class means.
   full,      ///< Variances, and a covariance matrix for each class.
+  tails,     ///< The same, and skews and kurtoses.
 };
 
 /// Weighted moments, with one row for each class. Variances divide by the total weight, and are exactly 0 for a
@@ -26,6 +28,9 @@ struct Moments {
   RowMatrix<double> variances;
   std::vector<Eigen::MatrixXd> covariances;
   Eigen::VectorXd counts{};  ///< The rows of positive weight.
+  /// The mean third and fourth powers of the standardized values, or 0 for a constant feature. A Gaussian has 0 and 3.
+  RowMatrix<double> skews{};
+  RowMatrix<double> kurtoses{};
 
   /// The rows that stand behind each class: its weight, or its count if the weights are shares of a row.
   Eigen::VectorXd support() const { return counts.cwiseMax(weights); }
@@ -48,12 +53,16 @@ class MomentSum {
   void add(const Moments& part, std::span<const int> groups) {
     for (Index i = 0; i < std::ssize(groups); ++i) {
       const double weight = part.weights(i);
-      Group other{weight, part.counts(i), part.means.row(i), {}, {}};
+      Group other{weight, part.counts(i), part.means.row(i)};
       if (spread_ != Spread::none) {
         other.squares = weight * part.variances.row(i);
       }
-      if (spread_ == Spread::full) {
+      if (spread_ >= Spread::full) {
         other.products = weight * part.covariances[i];
+      }
+      if (spread_ == Spread::tails) {
+        other.skews = part.skews.row(i);
+        other.kurtoses = part.kurtoses.row(i);
       }
       join(groups[i], std::move(other));
     }
@@ -77,7 +86,9 @@ class MomentSum {
                 RowMatrix<double>(count, features_),
                 RowMatrix<double>(spread_ == Spread::none ? 0 : count, features_),
                 {},
-                Eigen::VectorXd(count)};
+                Eigen::VectorXd(count),
+                RowMatrix<double>(spread_ == Spread::tails ? count : 0, features_),
+                RowMatrix<double>(spread_ == Spread::tails ? count : 0, features_)};
     for (Index i = 0; i < count; ++i) {
       require(groups[i] < std::ssize(groups_) && groups_[groups[i]].weight > 0,
               "the source has changed since its first pass: a group has lost its rows");
@@ -88,8 +99,12 @@ class MomentSum {
       if (spread_ != Spread::none) {
         all.variances.row(i) = group.squares / group.weight;
       }
-      if (spread_ == Spread::full) {
+      if (spread_ >= Spread::full) {
         all.covariances.push_back(std::move(group.products /= group.weight));
+      }
+      if (spread_ == Spread::tails) {
+        all.skews.row(i) = group.skews;
+        all.kurtoses.row(i) = group.kurtoses;
       }
     }
     if (spread_ == Spread::pooled) {
@@ -109,9 +124,41 @@ class MomentSum {
     Eigen::RowVectorXd mean{};
     Eigen::RowVectorXd squares{};
     Eigen::MatrixXd products{};
+    Eigen::RowVectorXd skews{};
+    Eigen::RowVectorXd kurtoses{};
 
-    static auto fields(auto& self) { return std::tie(self.weight, self.count, self.mean, self.squares, self.products); }
+    static auto fields(auto& self) {
+      return std::tie(self.weight, self.count, self.mean, self.squares, self.products, self.skews, self.kurtoses);
+    }
   };
+
+  /// Gives `group` the skews and kurtoses of both. Counting in their joint deviation keeps the powers in range.
+  static void join_tails(Group& group, const Group& other) {
+    const double total = group.weight + other.weight;
+    for (Index j = 0; j < group.skews.size(); ++j) {
+      const double gap = other.mean(j) - group.mean(j);
+      const double variance =
+          (group.squares(j) + other.squares(j)) / total + gap * (group.weight / total) * gap * (other.weight / total);
+      double skew = 0;
+      double kurtosis = 0;
+      const auto add = [&](const Group& side, double offset) {
+        const double share = side.weight / total;
+        const double width = std::sqrt(side.squares(j) / side.weight / variance);
+        const double shift = offset / std::sqrt(variance);
+        const double square = share * width * width;
+        const double cube = square * width * side.skews(j);
+        skew += cube + shift * (3 * square + share * shift * shift);
+        kurtosis += square * width * width * side.kurtoses(j) +
+                    shift * (4 * cube + shift * (6 * square + share * shift * shift));
+      };
+      if (variance > 0) {
+        add(group, -gap * (other.weight / total));
+        add(other, gap * (group.weight / total));
+      }
+      group.skews(j) = skew;
+      group.kurtoses(j) = kurtosis;
+    }
+  }
 
   void join(Index number, Group other) {
     if (other.weight == 0) {
@@ -123,6 +170,7 @@ class MomentSum {
       group = std::move(other);
       return;
     }
+    join_tails(group, other);
     const double share = other.weight / (group.weight + other.weight);
     const Eigen::RowVectorXd gap = other.mean - group.mean;
     const Eigen::RowVectorXd weighted_gap = group.weight * share * gap;

@@ -114,11 +114,36 @@ Eigen::MatrixXd covariance_of(const TrainingSet<Scalar>& data, std::span<const I
   return total.covariance(units.deviations(group_of(rows[0])));
 }
 
+/// Adds the skews and kurtoses to moments that have the rest.
+template <Real Scalar, class GroupOf>
+void measure_tails(const TrainingSet<Scalar>& data, const GroupOf& group_of, Moments& moments) {
+  const Index groups = moments.weights.size();
+  const Index features = data.features();
+  const RowMatrix<double> scales = inverse_roots(moments.variances);
+  const auto add = [&](RowMatrix<double>& sums, const Batch<Scalar>& batch) {
+    dispatch([&](auto target) {
+      for (Index row = 0; row < batch.X.rows(); ++row) {
+        const Index group = group_of(batch.first + row);
+        add_higher_powers(target, batch.X.data() + row * features, &moments.means(group, 0), &scales(group, 0),
+                          features, batch.weight(row) / moments.weights(group), &sums(group, 0),
+                          &sums(groups + group, 0));
+      }
+    });
+  };
+  const RowMatrix<double> zero = RowMatrix<double>::Zero(2 * groups, features);
+  const RowMatrix<double> sums = sum_over_rows(data, zero, add, std::max<Index>(1024, 32 * groups));
+  moments.skews = sums.topRows(groups);
+  moments.kurtoses = sums.bottomRows(groups);
+}
+
 template <Real Scalar, class GroupOf>
 Moments group_moments(const TrainingSet<Scalar>& data, Index groups, const GroupOf& group_of, Spread spread) {
   Moments moments = means_and_variances(data, groups, group_of, spread != Spread::none);
   if (spread == Spread::none || spread == Spread::diagonal) {
     return moments;
+  }
+  if (spread == Spread::tails) {
+    measure_tails(data, group_of, moments);
   }
   const bool pooled = spread == Spread::pooled;
   std::vector<std::vector<Index>> members(pooled ? 1 : groups);

@@ -21,3 +21,22 @@ void add_shifted_row(Target /*target*/, const T* x, const double* shift, Index f
     }
   }
 }
+
+/// With z = (x - mean) scale, adds weight z^3 to `third` and weight z^4 to `fourth`.
+template <Real T>
+void add_higher_powers(Target /*target*/, const T* x, const double* mean, const double* scale, Index features,
+                       double weight, double* third, double* fourth) {
+  Index j = 0;
+  for (; j + lanes<double> <= features; j += lanes<double>) {
+    const auto z = (load_doubles(x + j) - load(mean + j)) * load(scale + j);
+    const auto cube = z * weight * z * z;
+    store(third + j, load(third + j) + cube);
+    store(fourth + j, fma(cube, z, load(fourth + j)));
+  }
+  for (; j < features; ++j) {
+    const double z = (x[j] - mean[j]) * scale[j];
+    const double cube = z * weight * z * z;
+    third[j] += cube;
+    fourth[j] = fma(cube, z, fourth[j]);
+  }
+}
