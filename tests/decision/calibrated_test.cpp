@@ -1,4 +1,6 @@
+#include <algorithm>
 #include <cmath>
+#include <cstdint>
 #include <discern/decision/calibrated.hpp>
 #include <discern/decision/min_risk.hpp>
 #include <discern/evaluation/measure.hpp>
@@ -118,6 +120,25 @@ TEST_CASE("a calibrated SVM is as accurate as the bare one, and works under a lo
   const Eigen::MatrixXd loss{{0, 1, 20}, {1, 0, 20}, {1, 1, 0}};
   const Ints careful = fit(MinRisk{.trainer = calibrated, .loss = loss}, X, y).predict(Q);
   CHECK(confusion(y, careful).recall(2) > confusion(y, likeliest).recall(2));
+}
+
+TEST_CASE("calibration keeps the accuracy of a model with two rows in each class") {
+  double lost = 0;
+  for (std::uint64_t seed = 0; seed < 4; ++seed) {
+    const auto all = support::blobs(96, 3, 8, 2.5, seed);
+    const Eigen::MatrixXd X = all.X.topRows(16);
+    const Ints y(all.y.begin(), all.y.begin() + 16);
+    lost += accuracy(all.y, fit(Svm{}, X, y).predict(all.X)) -
+            accuracy(all.y, fit(Calibrated{.trainer = Svm{}}, X, y).predict(all.X));
+  }
+  CHECK(lost / 4 < 0.02);
+}
+
+TEST_CASE("a rare class that the scores cannot find gets about its share") {
+  Ints y(400);
+  std::fill_n(y.begin(), 4, 1);
+  const Eigen::MatrixXd X = Eigen::MatrixXd::Zero(400, 2);
+  CHECK(fit(Calibrated<Echo>{}, X, y).probabilities(X)(0, 1) == Approx(0.02).margin(0.01));
 }
 
 TEST_CASE("a calibration comes back from its record, and a damaged one is refused") {

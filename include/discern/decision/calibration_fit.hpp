@@ -48,19 +48,20 @@ std::vector<double> calibration_knots(const RowMatrix<double>& gaps, std::span<c
 
 /// Finds a calibration's heights h and biases b, by Newton's method on the convex
 ///
-///     sum of weight * cross-entropy  +  |b|^2 / 2  +  h[0]^2 / 2  +  sum over the rises r of h of (r - log r) / 10.
+///     sum of weight * cross-entropy  +  sum of ridge * b^2 / 2  +  h[0]^2 / 2  +  sum of (r - log r) / 10,
 ///
-/// The weights have a mean of 1. As with Platt (1999), the targets doubt each label a little, by 1 / (rows + 2), so
-/// that separable scores do not become certainties. The last term keeps the curve rising, and h[0] only fixes its
-/// level.
+/// where r runs over the rises of h. The last term keeps the curve rising, and h[0] only fixes its level. The weights
+/// have a mean of 1. As with Platt (1999), the targets doubt each label a little, here by 1 / (rows + 2), so that
+/// separable scores do not become certainties.
 template <class = void>
 class CalibrationFit {
  public:
   /// `scores` are held out. `weights` is empty if all are 1.
   CalibrationFit(RowMatrix<double> scores, std::span<const int> y, std::span<const double> weights)
-      : y_(y), weights_(y.size(), 1.0), classes_(scores.cols()) {
+      : y_(y), weights_(y.size(), 1.0), classes_(scores.cols()), class_rows_(classes_) {
     for (Index row = 0; row < scores.rows(); ++row) {
       scores_to_gaps(&scores(row, 0), classes_);
+      ++class_rows_[y[row]];
     }
     curve_.knots = calibration_knots(scores, y);
     places_.resize(scores.size());
@@ -126,14 +127,22 @@ class CalibrationFit {
     return total;
   }
 
+  /// A class of few rows is much weakened by holding one out. A bias that followed those scores would overrule the
+  /// model of all rows for the worse, so it stays near 0.
+  double bias_ridge(Index column) const {
+    constexpr double few_rows = 20;
+    return 1 + std::pow(few_rows / class_rows_[column], 2);
+  }
+
   Expansion expand_prior(const Eigen::VectorXd& point) const {
     constexpr double strength = 0.1;
     Expansion prior = zero();
     for (Index i = 0; i < unknowns(); ++i) {
       if (i == 0 || i >= heights()) {
-        prior.value += point(i) * point(i) / 2;
-        prior.gradient(i) = point(i);
-        prior.hessian(i, i) = 1;
+        const double ridge = i == 0 ? 1 : bias_ridge(i - heights());
+        prior.value += ridge * point(i) * point(i) / 2;
+        prior.gradient(i) = ridge * point(i);
+        prior.hessian(i, i) = ridge;
       } else {
         const double rise = point(i) - point(i - 1);
         const double slope = strength * (1 - 1 / rise);
@@ -211,6 +220,7 @@ class CalibrationFit {
   std::span<const int> y_;
   std::vector<double> weights_;
   Index classes_;
+  std::vector<double> class_rows_;
   Calibration curve_;               ///< Its knots alone.
   std::vector<CurvePlace> places_;  ///< For each row and class.
 };

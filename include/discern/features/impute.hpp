@@ -103,8 +103,9 @@ struct FillSummary {
 template <Real T>
 void summarize_columns(const TrainingSet<T>& part, std::vector<FillSummary<T>>& summaries,
                        FunctionRef<void(Index)> finish) {
-  constexpr Index cache_line = 64 / sizeof(T);
-  parallel_blocks(part.features(), cache_line, [&](Index first, Index count) {
+  // Wide strips read faster, but a strip's tallies hold a copy of it.
+  const Index strip = std::ranges::count(summaries, Fill::mean, &FillSummary<T>::fill) > 0 ? 256 : 16;
+  parallel_blocks(part.features(), strip, [&](Index first, Index count) {
     part.monitor.check_stop();
     for (Index row = 0; row < part.rows(); ++row) {
       const double weight = part.weight(row);
