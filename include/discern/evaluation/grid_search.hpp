@@ -5,6 +5,7 @@
 #include <discern/core/team.hpp>
 #include <discern/evaluation/shared_neighbors.hpp>
 #include <discern/evaluation/shared_steps.hpp>
+#include <discern/evaluation/shared_svm.hpp>
 #include <discern/evaluation/trials.hpp>
 #include <limits>
 #include <optional>

@@ -155,17 +155,19 @@ class Trials {
   }
 
   /// How many jobs get a thread each. The others, too few to fill the threads, take turns and have all threads inside
-  /// them. So do all jobs if a copy of the data for each thread would be large.
+  /// them. So do all jobs if a copy of the data for each thread would be large, and large jobs that are `divisible`
+  /// into smaller ones, which share what memory they need.
   Index count_side_by_side(Index jobs, bool divisible) const {
     constexpr Index most_bytes = Index{1} << 29;
     constexpr Index rows_for_threads = 2048;
     const Index threads = thread_count();
-    if (stored_values() * Index{sizeof(Scalar)} > most_bytes / threads) {
+    const bool large = data_->rows() >= rows_for_threads;
+    if ((large && divisible) || stored_values() * Index{sizeof(Scalar)} > most_bytes / threads) {
       return 0;
     }
     const Index rest = jobs % threads;
     const bool fill_threads = jobs >= 8 * threads || 2 * rest > threads;
-    return fill_threads || (!divisible && data_->rows() < rows_for_threads) ? jobs : jobs - rest;
+    return fill_threads || (!divisible && !large) ? jobs : jobs - rest;
   }
 
   Index stored_values() const {

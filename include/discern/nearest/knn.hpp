@@ -111,8 +111,7 @@ struct Knn {
   template <Real Scalar, class Kind>
     requires IndexFor<I, M, Scalar, Kind>
   auto train(const TrainingSet<Scalar, Kind>& data) const {
-    detail::require(k >= 1, "Knn: k = ", k, ", but it must be at least 1");
-    detail::require(k <= data.rows(), "Knn: k = ", k, ", but there are only ", data.rows(), " training rows");
+    detail::check_k(k, data.rows());
     return NeighborVotes(detail::build_index(index, data.X, detail::learn_metric(metric, data)), data, k, vote);
   }
 };

@@ -10,6 +10,7 @@
 #include <discern/svm/gram.hpp>
 #include <discern/svm/row_cache.hpp>
 #include <span>
+#include <utility>
 #include <vector>
 
 namespace discern::detail {
@@ -27,10 +28,17 @@ class ActiveKernel {
   double cost() const { return gram_.cost(); }
 
   /// Announces a pair of classes, whose rows will be listed class by class.
-  void begin_pair(Index low_rows, Index high_rows) { class_starts_ = {0, low_rows, low_rows + high_rows}; }
+  void begin_pair(Index low_rows, Index high_rows) {
+    class_starts_ = {0, low_rows, low_rows + high_rows};
+    rows_.clear();
+  }
 
-  /// Turns to some or all of the pair's rows. From here on, a position is one in this list.
+  /// Turns to some or all of the pair's rows. From here on, a position is one in this list. If they are the rows of
+  /// the call before, all is kept.
   void activate(std::span<const Index> rows, std::size_t cache_bytes) {
+    if (std::exchange(cache_bytes_, cache_bytes) == cache_bytes && std::ranges::equal(rows, rows_)) {
+      return;
+    }
     rows_.assign(rows.begin(), rows.end());
     cache_.reset(size(), round_up(size(), panel_width), cache_bytes);
     cut_chunks();
@@ -205,6 +213,7 @@ class ActiveKernel {
   std::vector<Index> chunk_starts_;
   std::vector<typename Gram::Points> chunks_;
   typename Gram::Points block_points_;
+  std::size_t cache_bytes_ = 0;
   RowCache<T> cache_;
 };
 

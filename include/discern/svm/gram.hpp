@@ -34,10 +34,11 @@ class FormulaGram {
     space_.pack(std::ssize(columns), [&](Index i) { return rows_[columns[i]]; }, points);
   }
 
-  void fill(std::span<const Index> rows, const Points& points, T* const* out) const {
+  void fill(std::span<const Index> rows, const Points& points, T* const* out,
+            KernelOutput output = KernelOutput::values) const {
     std::array<PreparedRow<T>, kernel_batch> prepared;
     std::ranges::transform(rows, prepared.begin(), [&](Index row) { return rows_[row]; });
-    space_.fill(std::span(prepared).first(rows.size()), points, out);
+    space_.fill(std::span(prepared).first(rows.size()), points, out, output);
   }
 
  private:

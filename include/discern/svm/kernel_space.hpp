@@ -43,6 +43,11 @@ struct KernelPoints {
   InvertedPoints<T> inverted;
 };
 
+enum class KernelOutput {
+  values,
+  exponents,  ///< Only for RBF: the values' logarithms to base 2, which are multiples of the squared distances.
+};
+
 /// Computes blocks of a built-in kernel's values, in the way that suits the data. Training and prediction share it.
 ///
 /// Where the kernel allows, samples are moved to the features' medians. That keeps the digits of data far from the
@@ -137,11 +142,12 @@ class KernelSpace {
   }
 
   /// Writes the values of at most `kernel_batch` rows with all points: row r's from `out[r]` on, in whole panels.
-  void fill(std::span<const PreparedRow<T>> rows, const KernelPoints<T>& points, T* const* out) const {
+  void fill(std::span<const PreparedRow<T>> rows, const KernelPoints<T>& points, T* const* out,
+            KernelOutput output = KernelOutput::values) const {
     if (layout_ == Layout::inverted) {
-      fill_inverted(rows, points, out);
+      fill_inverted(rows, points, out, output);
     } else {
-      fill_from_panels(rows, points, out);
+      fill_from_panels(rows, points, out, output);
     }
   }
 
@@ -183,7 +189,8 @@ class KernelSpace {
     entries_ = static_cast<double>(others) / static_cast<double>(count);
   }
 
-  void fill_from_panels(std::span<const PreparedRow<T>> rows, const KernelPoints<T>& points, T* const* out) const {
+  void fill_from_panels(std::span<const PreparedRow<T>> rows, const KernelPoints<T>& points, T* const* out,
+                        KernelOutput output) const {
     const Index count = std::ssize(rows);
     const Index width = points.panels.padded_points();
     const ScratchRows<T> dense(count, features_);
@@ -213,7 +220,12 @@ class KernelSpace {
       fill_tiles(target, SquaredDifference{}, all.slice(near, count - near), panels, {sums.row(near), stride});
       for (Index r = 0; r < count; ++r) {
         const auto finish = [&](double slope, double shift, const T* shifts) {
-          finish_kernel_row<T>(target, formula_, {sums.row(places[r]), T(slope), T(shift), shifts}, width, out[r]);
+          const KernelArguments<T> arguments{sums.row(places[r]), T(slope), T(shift), shifts};
+          if (output == KernelOutput::values) {
+            finish_kernel_row<T>(target, formula_, arguments, width, out[r]);
+          } else {
+            write_rbf_exponents(target, arguments, width, out[r]);
+          }
         };
         if (!is_rbf()) {
           finish(rate(), formula_.offset, nullptr);
@@ -227,7 +239,8 @@ class KernelSpace {
   }
 
   /// These samples are not centred, so the sums are kept in double.
-  void fill_inverted(std::span<const PreparedRow<T>> rows, const KernelPoints<T>& points, T* const* out) const {
+  void fill_inverted(std::span<const PreparedRow<T>> rows, const KernelPoints<T>& points, T* const* out,
+                     KernelOutput output) const {
     const Index width = round_up(points.count, panel_width);
     const Scratch<double> sums(width);
     const Scratch<T> zeros(width);
@@ -247,9 +260,11 @@ class KernelSpace {
         }
       }
       std::ranges::transform(sums.span(), out[r], [factor](double sum) { return static_cast<T>(factor * sum); });
-      dispatch([&](auto target) {
-        finish_kernel_row<T>(target, formula_, {out[r], 1, T(formula_.offset), zeros.data()}, width, out[r]);
-      });
+      if (output == KernelOutput::values) {
+        dispatch([&](auto target) {
+          finish_kernel_row<T>(target, formula_, {out[r], 1, T(formula_.offset), zeros.data()}, width, out[r]);
+        });
+      }
     }
   }
 

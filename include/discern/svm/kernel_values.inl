@@ -60,13 +60,24 @@ DISCERN_INLINE void raise_two(Vec<T> (&x)[V]) {
   }
 }
 
+template <Real T>
+DISCERN_INLINE Vec<T> rbf_exponents(const KernelArguments<T>& arguments, Index i) {
+  return fma(load(arguments.sums + i), splat(arguments.slope), load(arguments.shifts + i) + arguments.shift);
+}
+
+template <Real T>
+void write_rbf_exponents(Target /*target*/, const KernelArguments<T> arguments, Index count, T* out) {
+  for (Index i = 0; i < count; i += lanes<T>) {
+    store(out + i, rbf_exponents(arguments, i));
+  }
+}
+
 template <int V, Real T>
 DISCERN_INLINE void finish_rbf_strip(const KernelArguments<T> arguments, Index first, T* out) {
   Vec<T> x[V];
   DISCERN_UNROLL
   for (int v = 0; v < V; ++v) {
-    const Index i = first + v * lanes<T>;
-    x[v] = fma(load(arguments.sums + i), splat(arguments.slope), load(arguments.shifts + i) + arguments.shift);
+    x[v] = rbf_exponents(arguments, first + v * lanes<T>);
   }
   raise_two<T>(x);
   DISCERN_UNROLL

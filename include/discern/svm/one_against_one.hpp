@@ -8,33 +8,16 @@
 #include <discern/core/parallel.hpp>
 #include <discern/core/progress.hpp>
 #include <discern/svm/machines.hpp>
+#include <discern/svm/problem.hpp>
 #include <discern/svm/solver.hpp>
 #include <functional>
-#include <optional>
+#include <utility>
 #include <vector>
 
 namespace discern::detail {
 
-/// Everything about a fit but the kernel's values.
-struct SvmProblem {
-  std::vector<std::vector<Index>> members;  ///< The rows of each class.
-  std::vector<double> bounds;               ///< Each row's largest alpha: C times its weight.
-  double tolerance;
-  std::optional<Index> max_iterations;
-  std::size_t cache_bytes;
-  bool shrinking;
-  Monitor monitor;
-
-  bool has_hard_margin() const { return std::isinf(bounds[0]); }
-  const char* better_c() const { return has_hard_margin() ? "a finite C" : "a smaller C"; }
-};
-
-struct PairSolution {
-  std::vector<Index> rows;  ///< Of the support vectors.
-  std::vector<double> coefficients;
-  double bias = 0;
-  MachineReport report;
-};
+/// For each C of a problem, the solutions of its `class_pairs`.
+using PathSolutions = std::vector<std::vector<PairSolution>>;
 
 /// The size of a typical row's kernel value with itself, which outliers do not sway.
 template <class Gram>
@@ -47,40 +30,6 @@ double typical_diagonal(const Gram& gram, Index rows) {
   std::ranges::sort(sizes);
   const auto positive = std::ranges::upper_bound(sizes, 0.0);
   return positive == sizes.end() ? 1 : positive[(sizes.end() - positive) / 2];
-}
-
-inline DualVariables start_of(const SvmProblem& problem, ClassPair pair) {
-  std::vector<Index> rows = problem.members[pair.low];
-  const Index lows = std::ssize(rows);
-  rows.insert(rows.end(), problem.members[pair.high].begin(), problem.members[pair.high].end());
-  DualVariables dual(std::move(rows));
-  for (Index i = 0; i < dual.size(); ++i) {
-    const double label = i < lows ? -1 : 1;
-    (i < lows ? dual.lower : dual.upper)[i] = label * problem.bounds[dual.rows[i]];
-    dual.gradient[i] = label;
-  }
-  return dual;
-}
-
-/// The bias puts the free support vectors on the margin. Without any, it lies midway in the range that is left.
-inline PairSolution solution_of(const DualVariables& dual) {
-  PairSolution solution;
-  double free = 0;
-  for (Index i = 0; i < dual.size(); ++i) {
-    require(std::isfinite(dual.gradient[i]), "Svm: the kernel's values are not finite. Scale the data");
-    if (dual.value[i] != 0) {
-      solution.rows.push_back(dual.rows[i]);
-      solution.coefficients.push_back(dual.value[i]);
-    }
-    if (dual.is_free(i)) {
-      solution.bias += dual.gradient[i];
-      ++free;
-    }
-  }
-  solution.bias = free > 0 ? solution.bias / free : find_violation(dual).middle();
-  solution.report.squared_norm = dual.squared_norm();
-  solution.report.objective = solution.report.squared_norm / 2 - dual.total();
-  return solution;
 }
 
 /// How many pairs to solve side by side: one, with all threads inside it, or as many as there are threads. `sizes`
@@ -114,69 +63,110 @@ std::size_t bytes_for_class_rows(const SvmProblem& problem, double cost) {
   return problem.members.size() > 2 && cost >= 128 ? std::min(values * sizeof(T), problem.cache_bytes / 2) : 0;
 }
 
-/// Solves one pair. `options` is complete but for the limit of iterations.
+/// The threads that may be fitting beside this one, as in a grid search, and share the cache's limit with it.
+inline std::size_t fits_side_by_side() {
+#ifdef _OPENMP
+  return omp_get_num_threads();
+#else
+  return 1;
+#endif
+}
+
+/// Solves one pair for each C, into `path`. `options` is complete but for the limit of iterations.
 template <class Gram>
-PairSolution solve_pair(ActiveKernel<Gram>& kernel, const SvmProblem& problem, ClassPair pair, DualOptions options,
-                        FunctionRef<void(Index)> on_round) {
+void solve_pair(ActiveKernel<Gram>& kernel, const SvmProblem& problem, ClassPair pair, DualOptions options,
+                FunctionRef<void(Index)> on_round, PathSolutions& path) {
   DualVariables dual = start_of(problem, pair);
   kernel.begin_pair(std::ssize(problem.members[pair.low]), std::ssize(problem.members[pair.high]));
   options.max_iterations = problem.max_iterations.value_or(std::max<Index>(100'000'000, 1000 * dual.size()));
-  DualSolver<Gram> solver(kernel, options, on_round);
-  const bool converged = solver.solve(dual);
-  PairSolution solution = solution_of(dual);
-  solution.report.iterations = solver.iterations();
-  solution.report.converged = converged;
-  require(converged || problem.max_iterations, "Svm: no optimum after ", solver.iterations(),
-          " iterations. Scale the data, choose ", problem.better_c(),
-          ", or set max_iterations to accept what is reached");
-  return solution;
+  // Shrinking empties the cache, which the next C would use. That costs a small pair more than it saves.
+  options.shrinking &= problem.cs.size() == 1 || dual.size() > 2048;
+  for (std::size_t step = 0; step < problem.cs.size(); ++step) {
+    if (step > 0) {
+      raise_c(dual, problem, problem.cs[step - 1], problem.cs[step]);
+    }
+    DualSolver<Gram> solver(kernel, options, on_round);
+    const bool converged = solver.solve(dual);
+    PairSolution& solution = path[step][pair_number(problem.classes(), pair.low, pair.high)] = solution_of(dual);
+    solution.report.iterations = solver.iterations();
+    solution.report.converged = converged;
+    require(converged || problem.max_iterations, "Svm: no optimum after ", solver.iterations(),
+            " iterations. Scale the data, choose ", problem.better_c(),
+            ", or set max_iterations to accept what is reached");
+  }
 }
 
-/// Trains a machine for each of `class_pairs`, the largest first.
+inline Index rows_of_pair(const SvmProblem& problem, ClassPair pair) {
+  return std::ssize(problem.members[pair.low]) + std::ssize(problem.members[pair.high]);
+}
+
+/// The pairs that fall to one member of the team, the largest first.
+inline std::vector<ClassPair> pairs_of_member(const SvmProblem& problem, int rank) {
+  std::vector<ClassPair> all = class_pairs(problem.classes());
+  std::ranges::stable_sort(all, std::greater{}, [&](ClassPair pair) { return rows_of_pair(problem, pair); });
+  std::vector<ClassPair> own;
+  for (Index i = rank; i < std::ssize(all); i += problem.team.size()) {
+    own.push_back(all[i]);
+  }
+  return own;
+}
+
+/// Solves some `pairs`, of which the largest come first, into `path`.
 template <class Gram>
-std::vector<PairSolution> solve_pairs(const Gram& gram, const SvmProblem& problem) {
+void solve_own_pairs(const Gram& gram, const SvmProblem& problem, const std::vector<ClassPair>& pairs,
+                     PathSolutions& path) {
   using T = typename Gram::Scalar;
-  const auto classes = static_cast<int>(problem.members.size());
-  std::vector<ClassPair> pairs = class_pairs(classes);
-  const auto rows_of = [&](ClassPair pair) {
-    return std::ssize(problem.members[pair.low]) + std::ssize(problem.members[pair.high]);
-  };
-  std::ranges::sort(pairs, std::greater{}, rows_of);
   std::vector<Index> sizes(pairs.size());
-  std::ranges::transform(pairs, sizes.begin(), rows_of);
+  std::ranges::transform(pairs, sizes.begin(), [&](ClassPair pair) { return rows_of_pair(problem, pair); });
   const std::size_t shared_bytes = bytes_for_class_rows<T>(problem, gram.cost());
-  ClassRows<T> class_rows(std::ssize(problem.bounds), shared_bytes);
   const std::size_t cache_bytes = problem.cache_bytes - shared_bytes;
+  ClassRows<T> class_rows(problem.rows(), std::min(shared_bytes, problem.cache_bytes / 2 / fits_side_by_side()));
   const Index workers = count_pair_workers(sizes, gram.cost(), cache_bytes);
 
-  const double resolvable = std::min(1 / double{epsilon<T>}, 1e11) / typical_diagonal(gram, std::ssize(problem.bounds));
+  const double resolvable = std::min(1 / double{epsilon<T>}, 1e11) / typical_diagonal(gram, problem.rows());
   const DualOptions options{.tolerance = problem.tolerance,
                             .max_iterations = 0,
                             .shrinking = problem.shrinking,
                             .cache_bytes = cache_bytes,
-                            .own_cache_bytes = cache_bytes / workers,
+                            .own_cache_bytes = cache_bytes / workers / fits_side_by_side(),
                             .largest_total = problem.has_hard_margin() ? resolvable : infinity<double>};
 
-  std::vector<PairSolution> solutions(pairs.size());
   std::atomic<Index> started = 0;
   std::atomic<Index> finished = 0;
   const auto on_round = [&](Index iterations) {
-    problem.monitor.update(classes == 2 ? Progress{"iterations", iterations}
-                                        : Progress{"class pairs", finished, std::ssize(pairs)});
+    problem.monitor.update(problem.classes() == 2 ? Progress{"iterations", iterations}
+                                                  : Progress{"class pairs", finished, std::ssize(pairs)});
   };
   parallel_for(workers, [&](Index /*worker*/) {
     ActiveKernel<Gram> kernel(gram, class_rows, problem.monitor);  // Its memory serves all of this worker's pairs.
     try {
       for (Index i = started++; i < std::ssize(pairs); i = started++, ++finished) {
-        solutions[pair_number(classes, pairs[i].low, pairs[i].high)] =
-            solve_pair(kernel, problem, pairs[i], options, on_round);
+        solve_pair(kernel, problem, pairs[i], options, on_round, path);
       }
     } catch (...) {
       started = std::ssize(pairs);
       throw;
     }
   });
-  return solutions;
+}
+
+/// Trains a machine for each pair of classes and each C. The team shares out the pairs, and all get all solutions.
+template <class Gram>
+PathSolutions solve_pairs(const Gram& gram, const SvmProblem& problem) {
+  PathSolutions path(problem.cs.size(), std::vector<PairSolution>(class_pairs(problem.classes()).size()));
+  if (const std::vector<ClassPair> own = pairs_of_member(problem, problem.team.rank()); !own.empty()) {
+    solve_own_pairs(gram, problem, own, path);
+  }
+  std::vector<PathSolutions> all = problem.team.gather(std::move(path));
+  for (int rank = 1; rank < problem.team.size(); ++rank) {
+    for (const auto [low, high] : pairs_of_member(problem, rank)) {
+      const Index pair = pair_number(problem.classes(), low, high);
+      for (std::size_t step = 0; step < problem.cs.size(); ++step) {
+        all[0][step][pair] = std::move(all[rank][step][pair]);
+      }
+    }
+  }
+  return std::move(all[0]);
 }
 
 /// Joins the pairs' solutions, so that each support vector appears once. `rows` are still those of the training set,
@@ -184,7 +174,7 @@ std::vector<PairSolution> solve_pairs(const Gram& gram, const SvmProblem& proble
 template <Real T>
 Machines<T> join_pairs(const SvmProblem& problem, const std::vector<PairSolution>& solutions) {
   constexpr Index unused = -1;
-  std::vector<Index> vector_of(problem.bounds.size(), unused);
+  std::vector<Index> vector_of(problem.rows(), unused);
   for (const PairSolution& solution : solutions) {
     for (const Index row : solution.rows) {
       vector_of[row] = 0;

@@ -1,15 +1,13 @@
 #pragma once
 
-#include <cmath>
 #include <cstddef>
 #include <discern/core/fit.hpp>
 #include <discern/core/sparse.hpp>
+#include <discern/core/team.hpp>
 #include <discern/svm/kernels.hpp>
 #include <discern/svm/model.hpp>
 #include <discern/svm/train.hpp>
 #include <optional>
-#include <utility>
-#include <vector>
 
 namespace discern {
 
@@ -30,24 +28,14 @@ struct Svm {
   std::size_t cache_bytes = std::size_t{1} << 30;  ///< The most memory for kernel values, for all threads together.
   bool shrinking = true;                           ///< Sets settled rows aside for a while. Changes only the speed.
 
+  /// `team` is the entry point for MPI. Its members all pass the same data, share out the pairs of classes, and each
+  /// get the model that one would have made alone.
   template <Real T, class Kind>
     requires std::same_as<Kind, Samples<T>> || (std::same_as<Kind, SparseSamples<T>> && BuiltInKernel<Kernel>)
-  SvmScorer<T, Kernel> train(const TrainingSet<T, Kind>& data) const {
+  SvmScorer<T, Kernel> train(const TrainingSet<T, Kind>& data, const Team& team = {}) const {
     static_assert(SvmKernel<Kernel, T>, "an SvmKernel is a callable on two vectors that gives a number");
-    detail::require(c > 0, "Svm: c = ", c, ", but it must be above 0");
-    detail::require(tolerance >= 1e-12 && tolerance < 2, "Svm: tolerance = ", tolerance,
-                    ", but it must be at least 1e-12 and below 2");
-    detail::require(max_iterations.value_or(1) >= 1, "Svm: max_iterations = ", max_iterations.value_or(1),
-                    ", but it must be at least 1");
-    data.require_two_classes("Svm");
-    std::vector<double> bounds(data.rows());
-    for (Index row = 0; row < data.rows(); ++row) {
-      bounds[row] = c * data.weight(row);
-      detail::require(bounds[row] > 0 && std::isinf(bounds[row]) == std::isinf(c), "Svm: c = ", c,
-                      " times the weight of row ", data.source_row(row), " is out of range");
-    }
-    const detail::SvmProblem problem{data.rows_by_class(), std::move(bounds), tolerance,   max_iterations,
-                                     cache_bytes,          shrinking,         data.monitor};
+    detail::SvmProblem problem = detail::svm_problem(*this, data);
+    problem.team = team;
     return detail::train_svm(detail::completed(kernel, data), data, problem);
   }
 };

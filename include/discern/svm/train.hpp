@@ -66,21 +66,23 @@ Kernel completed(const Kernel& kernel, const Data& data) {
 
 /// Refuses solutions whose decisions, computed in T, would be mostly rounding.
 template <Real T, class Gram>
-std::vector<PairSolution> solve_resolvable(const Gram& gram, const SvmProblem& problem) {
-  std::vector<PairSolution> solutions = solve_pairs(gram, problem);
-  const double typical = typical_diagonal(gram, std::ssize(problem.bounds));
-  for (PairSolution& solution : solutions) {
-    double squares = 0;
-    for (Index i = 0; i < std::ssize(solution.rows); ++i) {
-      squares += std::pow(solution.coefficients[i], 2) * std::abs(gram.diagonal(solution.rows[i]));
+PathSolutions solve_resolvable(const Gram& gram, const SvmProblem& problem) {
+  PathSolutions path = solve_pairs(gram, problem);
+  const double typical = typical_diagonal(gram, problem.rows());
+  for (std::vector<PairSolution>& solutions : path) {
+    for (PairSolution& solution : solutions) {
+      double squares = 0;
+      for (Index i = 0; i < std::ssize(solution.rows); ++i) {
+        squares += std::pow(solution.coefficients[i], 2) * std::abs(gram.diagonal(solution.rows[i]));
+      }
+      const bool resolved = epsilon<T> * std::sqrt(squares * typical) < 0.25;
+      solution.report.converged &= resolved;
+      require(resolved || problem.max_iterations, "Svm: the margin is lost in the rounding of ",
+              std::same_as<T, float> ? "float. Use double, scale" : "double. Scale", " the data or choose ",
+              problem.better_c());
     }
-    const bool resolved = epsilon<T> * std::sqrt(squares * typical) < 0.25;
-    solution.report.converged &= resolved;
-    require(resolved || problem.max_iterations, "Svm: the margin is lost in the rounding of ",
-            std::same_as<T, float> ? "float. Use double, scale" : "double. Scale", " the data or choose ",
-            problem.better_c());
   }
-  return solutions;
+  return path;
 }
 
 /// The solutions, and the origin for which their biases hold.
@@ -89,20 +91,28 @@ struct SvmSolutions {
   Eigen::RowVectorXd origin{};
 };
 
-/// Computes the kernel in `Work`, for a model that will decide in `Decision`.
-template <Real Work, Real Decision, class Kind>
-SvmSolutions solve_formula(const KernelFormula& formula, const Kind& X, const SvmProblem& problem) {
-  const FormulaGram<Work> gram(formula, X);
-  return {solve_resolvable<Decision>(gram, problem), gram.space().center().template cast<double>()};
-}
-
 /// Whether the rounding of a kernel's values to float could add up to the tolerance.
 template <class Kind>
 bool needs_double(const KernelFormula& formula, const Kind& X, const SvmProblem& problem) {
   const Kind typical = X.subset(typical_rows(X.rows()));
-  const double term =
-      typical_diagonal(FormulaGram<double>(formula, typical), typical.rows()) * std::ranges::max(problem.bounds);
+  const double term = typical_diagonal(FormulaGram<double>(formula, typical), typical.rows()) * problem.cs.back() *
+                      std::ranges::max(problem.weights);
   return epsilon<float> * term * std::sqrt(static_cast<double>(X.rows())) > problem.tolerance;
+}
+
+/// Returns `use(Work{}, Decision{})`, with the scalars in which to compute a built-in kernel and a model's decisions.
+template <BuiltInKernel Kernel, class Kind, class Use>
+auto in_enough_precision([[maybe_unused]] const KernelFormula& formula, [[maybe_unused]] const Kind& X,
+                         [[maybe_unused]] const SvmProblem& problem, const Use& use) {
+  using T = typename Kind::Scalar;
+  constexpr bool linear = std::same_as<Kernel, Linear>;
+  constexpr bool unbounded = linear || std::same_as<Kernel, Polynomial>;
+  if constexpr (std::same_as<T, float> && unbounded) {
+    if (needs_double(formula, X, problem)) {
+      return use(double{}, std::conditional_t<linear, double, T>{});
+    }
+  }
+  return use(T{}, T{});
 }
 
 template <class Kernel, Real T, class Kind>
@@ -110,14 +120,11 @@ SvmSolutions solve_svm(const Kernel& kernel, const TrainingSet<T, Kind>& data, c
   if constexpr (BuiltInKernel<Kernel>) {
     const KernelFormula formula = kernel.formula();
     formula.check();
-    constexpr bool linear = std::same_as<Kernel, Linear>;
-    if constexpr (std::same_as<T, float> &&
-                  (linear || std::same_as<Kernel, Polynomial>)) {  // Their values have no bound.
-      if (needs_double(formula, data.X, problem)) {
-        return solve_formula<double, std::conditional_t<linear, double, T>>(formula, data.X, problem);
-      }
-    }
-    return solve_formula<T, T>(formula, data.X, problem);
+    return in_enough_precision<Kernel>(formula, data.X, problem, [&]<Real Work, Real Decision>(Work, Decision) {
+      const FormulaGram<Work> gram(formula, data.X);
+      return SvmSolutions{std::move(solve_resolvable<Decision>(gram, problem)[0]),
+                          gram.space().center().template cast<double>()};
+    });
   } else if constexpr (std::same_as<Kernel, Precomputed>) {
     const bool whole = data.source_rows.empty();
     require(whole ? data.features() == data.rows() : data.features() > std::ranges::max(data.source_rows),
@@ -128,13 +135,14 @@ SvmSolutions solve_svm(const Kernel& kernel, const TrainingSet<T, Kind>& data, c
     const auto entry = [&](Index row, Index column) -> double {
       return by_rows ? data.X(row, data.source_row(column)) : data.X(column, data.source_row(row));
     };
-    return {solve_resolvable<T>(EntryGram<T>(entry, 40), problem)};
+    return {std::move(solve_resolvable<T>(EntryGram<T>(entry, 40), problem)[0])};
   } else {
     const RowStore<T> rows = RowStore<T>::copy_of(data.X);
     const auto entry = [&](Index row, Index column) -> double {
       return kernel(Row<T>(rows[row].values, data.features()), Row<T>(rows[column].values, data.features()));
     };
-    return {solve_resolvable<T>(EntryGram<T>(entry, 200 + 4 * static_cast<double>(data.features())), problem)};
+    const EntryGram<T> gram(entry, 200 + 4 * static_cast<double>(data.features()));
+    return {std::move(solve_resolvable<T>(gram, problem)[0])};
   }
 }
 
