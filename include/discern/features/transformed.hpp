@@ -137,10 +137,10 @@ class Chained : public detail::StepAndRest<Step, Next> {
     return this->rest().predict(first().transform(Q));
   }
 
-  auto probabilities(const DenseMatrix auto& Q) const
-    requires requires(const Next& next, const Matrix<Scalar>& seen) { next.probabilities(seen); }
+  auto responsibilities(const DenseMatrix auto& Q) const
+    requires requires(const Next& next, const Matrix<Scalar>& seen) { next.responsibilities(seen); }
   {
-    return this->rest().probabilities(first().transform(Q));
+    return this->rest().responsibilities(first().transform(Q));
   }
 
   auto predict_one(const SampleVector auto& x) const

@@ -1,14 +1,21 @@
 #pragma once
 
+#include <discern/bayes/bayes.hpp>
+#include <discern/decision/calibrated.hpp>
 #include <discern/decision/minimax.hpp>
 #include <discern/decision/neyman_pearson.hpp>
 #include <discern/decision/reject.hpp>
-#include <discern/features/pipeline.hpp>
+#include <discern/features/impute.hpp>
+#include <discern/features/one_hot.hpp>
 #include <discern/features/polynomial.hpp>
+#include <discern/features/principal_components.hpp>
 #include <discern/features/scale_to_range.hpp>
+#include <discern/features/select_features.hpp>
 #include <discern/features/standardize.hpp>
+#include <discern/features/transformed.hpp>
 #include <discern/io/any_classifier.hpp>
 #include <discern/io/libsvm_scorer.hpp>
+#include <discern/linear/logistic.hpp>
 #include <discern/nearest/k_nearest_means.hpp>
 #include <discern/nearest/knn.hpp>
 #include <discern/nearest/nearest_mean.hpp>
@@ -103,8 +110,8 @@ template <Real T>
 struct RecordOf<TransformModel<AnyStep<T>>> {
   static TransformModel<AnyStep<T>> read(Reader& in, Shape shape) {
     RecordChoice<AnyStep<T>> choice(in, shape);
-    choice.template offer<Scaling<T>, RangeScaling<T>, Monomials<T>>();
-    // STEPS
+    choice.template offer<Scaling<T>, RangeScaling<T>, Monomials<T>, PrincipalComponents<T>, Imputation<T>,
+                          OneHotEncoding<T>, FeatureSelection<T>>();
     return {std::move(choice).chosen(), shape.features};
   }
 };
@@ -120,9 +127,11 @@ struct RecordOf<AnyScorer<T>> {
     choice.template offer<NeighborVotes<OnSequences>, PropagatedLabels<OnSequences>>();
     choice.template offer<SvmScorer<T, Rbf>, SvmScorer<T, Linear>, SvmScorer<T, Polynomial>, SvmScorer<T, Sigmoid>,
                           SvmScorer<T, Precomputed>, LibsvmScorer<T>, MlpScorer<T>>();
-    // SUMS
-    choice.template offer<Transformed<TransformModel<AnyStep<T>>, Any>, LeastRiskScorer<Any>, MinimaxScorer<Any>,
-                          NeymanPearsonScorer<Any>, RejectScorer<Any>, SelfTrainedScorer<Any>>();
+    choice.template offer<BayesScorer<GaussianLikelihoods<T>>, BayesScorer<MixtureLikelihoods<T>>,
+                          BayesScorer<MultinomialLikelihoods<T>>, BayesScorer<ParzenLikelihoods<T>>, LinearScorer<T>,
+                          LogisticScorer<T>>();
+    choice.template offer<Transformed<TransformModel<AnyStep<T>>, Any>, CalibratedScorer<Any>, LeastRiskScorer<Any>,
+                          MinimaxScorer<Any>, NeymanPearsonScorer<Any>, RejectScorer<Any>, SelfTrainedScorer<Any>>();
     return std::move(choice).chosen();
   }
 
