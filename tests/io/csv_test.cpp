@@ -63,6 +63,7 @@ TEST_CASE("every ordinary way of saving a CSV table gives the same data") {
 
 TEST_CASE("commas and spaces inside CSV cells are not taken for the separator") {
   CHECK(holds(read("x,c\n12,5 stars\n"), RowMatrix<double>{{12.0}}, {"5 stars"}));
+  CHECK_THROWS_WITH(read("x;c\n1,5 kg;a\n2,5 kg;b\n"), mentions("line 2, column 1 ('x'): '1,5 kg' is not"));
   CHECK(holds(read("1,234,567\ta\n"), RowMatrix<double>{{1234567.0}}, {"a"}));
   CHECK(holds(read("1 \t2 a\n", {.separator = ' '}), RowMatrix<double>{{1, 2}}, {"a"}));
   CHECK(holds(read("c;who;x;note\na;Al;1,5;\n", {.label = 0, .ignore = {1, 3}}), RowMatrix<double>{{1.5}}, {"a"}));

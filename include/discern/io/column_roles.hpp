@@ -34,6 +34,8 @@ struct FileColumns {
 
   [[nodiscard]] Index size() const { return std::ssize(names); }
 
+  [[nodiscard]] bool has(const std::string& name) const { return std::ranges::count(names, name) > 0; }
+
   /// A column without a name is called by its place in the file, as "column 1".
   [[nodiscard]] std::string name_of(Index column) const {
     return names[column].empty() ? concat("column ", column + 1) : names[column];
@@ -157,26 +159,38 @@ inline ChosenColumns match_positions(const FileColumns& columns, const std::vect
        " features. Without a header in both this file and the training file, columns are matched by position");
 }
 
-/// `Options` has `label`, `ignore` and `like`. With `like`, the default label is the model's, if the file has it.
 template <class Options>
-ChosenColumns choose_columns(const FileColumns& columns, const Options& options) {
-  const bool label_given = options.label && (!options.like || *options.label != CsvColumn(Index{-1}));
-  const std::optional<Index> label = label_given ? std::optional(columns.find(*options.label)) : std::nullopt;
-  const std::vector<Index> candidates = remaining_columns(columns, options.ignore, label);
-  if (!options.like) {
-    require(!candidates.empty(), columns.file, " has no column left for features");
-    return {candidates, label};
-  }
+ChosenColumns choose_columns_for_model(const FileColumns& columns, const Options& options) {
   const Columns& like = *options.like;
   require(
       !like.feature_names.empty() && (like.categories.empty() || like.categories.size() == like.feature_names.size()),
       "`like` must name each feature, and have no categories or a list for each: make it with columns_of");
-  const auto is_named = [](const std::string& name) { return !name.empty(); };
-  const auto is_here = [&](const std::string& name) { return std::ranges::count(columns.names, name) > 0; };
-  const bool by_name =
-      std::ranges::any_of(columns.names, is_named) && (has_real_names(like) || is_here(like.feature_names.front()));
+  // The options may be those of the training file, and name columns that only it has.
+  const auto is_only_in_training = [&](const CsvColumn& column) {
+    const std::string* name = std::get_if<std::string>(&column);
+    return name != nullptr && std::ranges::count(like.file_columns, *name) > 0 && !columns.has(*name);
+  };
+  std::vector<CsvColumn> ignore = options.ignore;
+  std::erase_if(ignore, is_only_in_training);
+  const bool label_given =
+      options.label && *options.label != CsvColumn(Index{-1}) && !is_only_in_training(*options.label);
+  const std::optional<Index> label = label_given ? std::optional(columns.find(*options.label)) : std::nullopt;
+  const std::vector<Index> candidates = remaining_columns(columns, ignore, label);
+
+  const bool has_header = !std::ranges::all_of(columns.names, &std::string::empty);
+  const bool by_name = has_header && (has_real_names(like) || columns.has(like.feature_names.front()));
   ChosenColumns chosen = by_name ? match_names(columns, candidates, like) : match_positions(columns, candidates, like);
   if (label_given || !options.label) chosen.label = label;
+  return chosen;
+}
+
+/// `Options` has `label`, `ignore` and `like`. With `like`, the default label is the model's, if the file has it.
+template <class Options>
+ChosenColumns choose_columns(const FileColumns& columns, const Options& options) {
+  if (options.like) return choose_columns_for_model(columns, options);
+  const std::optional<Index> label = options.label ? std::optional(columns.find(*options.label)) : std::nullopt;
+  ChosenColumns chosen{remaining_columns(columns, options.ignore, label), label};
+  require(!chosen.features.empty(), columns.file, " has no column left for features");
   return chosen;
 }
 

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <discern/core/matrix.hpp>
 #include <discern/io/category_index.hpp>
+#include <discern/io/column_roles.hpp>
 #include <discern/io/columns.hpp>
 #include <discern/io/csv_cells.hpp>
 #include <discern/io/csv_separator.hpp>
@@ -41,33 +42,28 @@ inline std::size_t count_titles(CsvTable records) {
     if (header) return !holds_number(first);
     return record.cells.size() == 1 && first.text.find_first_of("0123456789+-.") != 0 && !first.is_missing();
   };
-  if (header) return static_cast<std::size_t>(std::find_if_not(records.begin(), full, is_title) - records.begin());
-
-  // A header that does not name the row names is one cell short, and may have titles above it too.
-  const bool short_header = full != records.begin() && width > 2 && full[-1].cells.size() + 1 == width &&
-                            std::none_of(full[-1].cells.begin(), full[-1].cells.end(), holds_number);
-  if (short_header) --full;
   return static_cast<std::size_t>(std::find_if_not(records.begin(), full, is_title) - records.begin());
 }
 
-/// Whether the first record names the given columns: it has some text there, no number, and nothing that the rows
-/// below have too. Nothing, if that is not clear.
-inline std::optional<bool> looks_like_header(CsvTable table, const std::vector<Index>& columns) {
+/// Whether the first record names the columns: it has some text above the features, no number, and nothing that the
+/// rows below have too. Nothing, if that is not clear.
+inline std::optional<bool> looks_like_header(CsvTable table, const ChosenColumns& chosen) {
   int words = 0;
   int recurring = 0;
-  bool stands_above_numbers = false;
-  for (const Index column : columns) {
+  int above_numbers = 0;
+  for (const Index column : chosen.features) {
     const CsvCell cell = table.front().at(column);
     if (holds_number(cell)) return false;
     if (cell.is_missing() || cell.text == "inf" || cell.text == "-inf") continue;
     ++words;
     recurring += recurs(table, column) ? 1 : 0;
-    stands_above_numbers = stands_above_numbers || std::ranges::any_of(table.subspan(1), [&](const CsvRecord& row) {
-                             return holds_number(row.at(column));
-                           });
+    above_numbers +=
+        std::ranges::any_of(table, [&](const CsvRecord& row) { return holds_number(row.at(column)); }) ? 1 : 0;
   }
   if (words == 0) return false;
-  if (recurring == 0 || stands_above_numbers) return true;
+  // The second case is a header that comes again, as where files were joined.
+  if (above_numbers > recurring || (above_numbers == words && words > 1)) return true;
+  if (recurring == 0 && !(chosen.label && recurs(table, *chosen.label))) return true;
   return 2 * recurring >= words ? std::optional(false) : std::nullopt;
 }
 

@@ -63,13 +63,13 @@ inline bool starts_with_header(CsvTable table, const CsvLayout& layout, const Cs
   const auto is_name = [](const CsvColumn& column) { return std::holds_alternative<std::string>(column); };
   const bool uses_names = (options.label && is_name(*options.label)) || std::ranges::any_of(options.ignore, is_name) ||
                           std::ranges::any_of(options.categorical, is_name);
+  if (options.like) return options.header.value_or(looks_like_header_for(table.front(), *options.like));
   require(!uses_names || options.header != false, file, ": without a header, give columns by position, not by name");
   if (options.header || uses_names) return options.header.value_or(true);
-  if (options.like) return looks_like_header_for(table.front(), *options.like);
   if (header_skips_row_names(table)) return true;
 
   const FileColumns nameless{file, std::vector<std::string>(std::max(table.front().cells.size(), usual_width(table)))};
-  const std::optional<bool> header = looks_like_header(table, choose_columns(nameless, options).features);
+  const std::optional<bool> header = looks_like_header(table, choose_columns(nameless, options));
   require(header.has_value(), file, ", line ", layout.first_line,
           ": this could be a header, or a sample whose features are words. Set the `header` option");
   return *header;
@@ -100,11 +100,8 @@ inline void describe_columns(CsvLayout& layout, CsvTable table, bool header, Csv
   const CsvRecord& first = table.front();
   if (header) {
     const std::vector<Index> unused = read_header(table, layout);
-    for (const Index column : unused) {
-      const auto is_this = [&](const CsvColumn& given) { return layout.columns.find(given) == column; };
-      const bool for_model = options.like && has_real_names(*options.like);
-      if (!for_model && std::ranges::none_of(options.categorical, is_this)) options.ignore.emplace_back(column);
-    }
+    const bool found_by_name = options.like && has_real_names(*options.like);
+    if (!found_by_name) options.ignore.insert(options.ignore.end(), unused.begin(), unused.end());
   } else {
     // The first row's last cells may be missing.
     std::size_t width = first.cells.size();

@@ -53,28 +53,42 @@ inline std::size_t usual_width(std::span<const CsvRecord> records) {
 
 inline bool holds_number(const CsvCell& cell) { return is_cell_number(cell.text); }
 
+/// How well a character does as the separator.
+struct SeparatorScore {
+  std::size_t number_text = 0;  ///< The length of the cells that are numbers.
+  int split_records = 0;
+  bool splits_all = true;
+
+  SeparatorScore(std::string_view lines, char separator) {
+    for (const CsvRecord& record : sample_records(lines, separator)) {
+      splits_all = splits_all && record.width >= 2;
+      if (record.cells.size() < 2) continue;
+      for (const CsvCell& cell : record.cells) number_text += holds_number(cell) ? cell.text.size() : 0;
+      ++split_records;
+    }
+  }
+};
+
 /// The separator that leaves the most text in cells that are numbers, and among equals the one that splits the
 /// most lines. So "1,5;a" is split at the semicolon.
 inline char guess_separator(std::string_view lines) {
-  char best = ',';
-  std::pair<std::size_t, int> best_score{0, 0};
+  char chosen = ',';
+  SeparatorScore best({}, chosen);
   for (const char separator : {'\t', ';', '|', ',', ' '}) {
     if (lines.find(separator) == std::string_view::npos) continue;
-    std::pair<std::size_t, int> score{0, 0};
-    for (const CsvRecord& record : sample_records(lines, separator)) {
-      if (record.cells.size() < 2) continue;
-      for (const CsvCell& cell : record.cells) score.first += holds_number(cell) ? cell.text.size() : 0;
-      ++score.second;
-    }
-    // Labels hold spaces, as in "12,5 stars", so spaces separate only where nothing else gives a number, or splits as
-    // many lines.
-    if (separator == ' ' && (best_score.first > 0 || score.first == 0 || best_score.second >= score.second)) continue;
-    if (score > best_score) {
-      best_score = score;
-      best = separator;
+    const SeparatorScore score(lines, separator);
+    // The commas of "1,5 kg;a" would give a number, but they leave the header whole.
+    if (best.splits_all && best.split_records >= 2 && best.number_text == 0 && !score.splits_all) continue;
+    // Labels hold spaces, as in "12,5 stars", so spaces separate only where nothing else does as well.
+    const bool needs_spaces =
+        best.number_text == 0 && score.number_text > 0 && score.split_records > best.split_records;
+    if (separator == ' ' && !needs_spaces) continue;
+    if (std::pair(score.number_text, score.split_records) > std::pair(best.number_text, best.split_records)) {
+      best = score;
+      chosen = separator;
     }
   }
-  return best;
+  return chosen;
 }
 
 /// Without a label, a file may have one column, and what looks like a separator may be part of a number or a name.

@@ -54,17 +54,18 @@ class DataStream {
 
   /// Made by `stream_csv`, `stream_libsvm` and `stream_arff`. It starts the first pass, to learn the columns.
   DataStream(detail::TextSource source, Start start, Index batch_rows, int first_index = 1)
-      : file_(std::make_shared<File>(std::move(source), std::move(start))), batch_rows_(batch_rows) {
+      : file_(std::make_shared<File>(std::move(source), std::move(start))),
+        batch_rows_(batch_rows),
+        first_index_(first_index) {
     detail::require(batch_rows >= 0, "batch_rows = ", batch_rows, ", but it must be positive, or 0 for the default");
-    const Dataset<Scalar>& head = file_->first.emplace(file_->start(file_->source)).head;
-    columns_ = detail::columns_from(head, first_index);
+    head_ = file_->first.emplace(file_->start(file_->source)).head;
     constexpr std::size_t default_bytes = std::size_t{4} << 20;
-    const std::size_t row_bytes = head.X.cols() * sizeof(Scalar) + sizeof(Label);
+    const std::size_t row_bytes = head_.X.cols() * sizeof(Scalar) + sizeof(Label);
     if (batch_rows == 0) batch_rows_ = static_cast<Index>(std::max<std::size_t>(1, default_bytes / row_bytes));
   }
 
   /// The same for every batch and every pass, as `columns_of` gives them for the whole file.
-  [[nodiscard]] const Columns& columns() const { return columns_; }
+  [[nodiscard]] Columns columns() const { return detail::columns_from(head_, first_index_); }
 
   [[nodiscard]] Iterator begin() const { return {file_->start_pass(), batch_rows_}; }
   [[nodiscard]] std::default_sentinel_t end() const { return {}; }
@@ -86,7 +87,8 @@ class DataStream {
 
   std::shared_ptr<File> file_;
   Index batch_rows_;
-  Columns columns_;
+  int first_index_;
+  Dataset<Scalar> head_;
 };
 
 }  // namespace discern

@@ -126,7 +126,7 @@ LibsvmRows<Scalar> parse_libsvm_rows(const TextPiece& piece, const LibsvmLayout&
     }
     if (layout.features && extent.largest_index - layout.first_index.value_or(1) >= *layout.features) {
       line.refuse("index ", extent.largest_index, " lies beyond the layout's ", *layout.features,
-                  " features. Set `features` to a width that holds all files of the set");
+                  " features. Read the training file with `features` large enough for all files of the set");
     }
   }
   extent.rows = std::ssize(rows.labels);

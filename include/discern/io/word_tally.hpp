@@ -89,23 +89,26 @@ class WordTally {
     Group numbers;
     Group words;
     Group dates;
-    WordMap<Group> units;
+    WordMap<std::vector<const Item*>> units;
     for (const auto& item : entries_) {
       (item.second.is_number ? numbers : words).add(item);
       if (item.second.is_number) continue;
       if (is_date_or_time(item.first)) {
         dates.add(item);
       } else if (const std::optional<std::string> unit = unit_of(item.first)) {
-        units[*unit].add(item);
+        units[*unit].push_back(&item);
       }
     }
     if (2 * dates.different > words.different && numbers.different == 0) {
       return dates.problem("is a date or a time. Turn the column into numbers");
     }
-    for (const auto& [unit, amounts] : units) {
-      if (2 * amounts.different > words.different && !amounts.are_levels() && amounts.different > 1) {
-        return amounts.problem("is a number with a unit or a sign. Leave only the numbers in the column");
-      }
+    Group amounts;
+    for (const auto& [unit, items] : units) {
+      if (items.size() == 1) continue;  // Each of 7590-VHVEG and 5575-GNVDE is a name.
+      for (const Item* item : items) amounts.add(*item);
+    }
+    if (2 * amounts.different > words.different && !amounts.are_levels()) {
+      return amounts.problem("is a number with a unit or a sign. Leave only the numbers in the column");
     }
     const bool mostly_words = words.cells > numbers.cells && words.different >= numbers.different;
     // As in 2, 3, 4, 5more. A slip of the finger does not repeat itself.
