@@ -10,7 +10,7 @@
 #include <discern/core/memory.hpp>
 #include <discern/core/parallel.hpp>
 #include <discern/core/random.hpp>
-#include <numeric>
+#include <limits>
 #include <span>
 #include <vector>
 
@@ -85,82 +85,110 @@ void move_to_farthest_rows(const TrainingStream<T>& data, std::span<const Index>
 }
 
 /// Rows that stand for all rows while centres are chosen, so that a choice costs no pass over the data.
+///
+/// All members of a team have the pool, and each measures some of its chunks. Every number comes from one member, so
+/// the choices do not depend on the team.
 template <Real T>
 class SeedingPool {
  public:
   /// `sample` is a priority sample (Duffield, Lund and Thorup, 2007): its keys are the rows' terms of the inertia over
   /// uniform draws. With each term raised to the threshold, sums over it estimate sums over the data.
-  explicit SeedingPool(const TopRows<T>& sample) : X_(sample.rows()) {
+  SeedingPool(const TopRows<T>& sample, const Team& team)
+      : team_(team),
+        X_(sample.rows()),
+        squared_(Chunks::Zero(divide_up(X_.rows(), chunk_rows), chunk_rows)),
+        weights_(squared_),
+        first_(squared_.rows() * team.rank() / team.size()),
+        end_(squared_.rows() * (team.rank() + 1) / team.size()) {
     require_visible_spread(X_.rows() > 0);
+    const auto term_of = [&](const auto& entry) { return std::max(entry.weight * entry.squared, sample.threshold()); };
+    double total = 0;
     for (const auto& entry : sample.entries()) {
-      squared_.push_back(entry.squared);
-      shares_.push_back(std::max(entry.weight * entry.squared, sample.threshold()));
+      total += term_of(entry);
     }
-    const double total = inertia();
     require_finite_spread(total);
-    std::ranges::for_each(shares_, [&](double& share) { share /= total; });
+    for (Index i = 0; i < X_.rows(); ++i) {
+      const auto& entry = sample.entries()[i];
+      squared_(i) = entry.squared;
+      weights_(i) = static_cast<T>(term_of(entry) / total) / std::max(entry.squared, std::numeric_limits<T>::min());
+    }
+    inertias_ = (weights_ * squared_).rowwise().sum();
   }
 
-  /// The inertia, as a share of that when the pool was drawn.
-  double inertia() const { return std::reduce(shares_.begin(), shares_.end()); }
+  /// As a share of that when the pool was drawn.
+  T inertia() const { return inertias_.sum(); }
 
   /// Draws `count` rows in proportion to their inertia, and makes a centre of the one that lowers it most.
   Rows<T> choose_center(Index count, Random& random) {
-    const Index size = X_.rows();
-    const Scratch<double> running(size);
-    std::partial_sum(shares_.begin(), shares_.end(), running.data());
-    std::vector<Index> candidates(count);
-    RowMatrix<T> centers(count, X_.cols());
+    Vector<Index> drawn(count);
+    for (Index& row : drawn) {
+      const Index chunk = draw(inertias_, random.uniform());
+      const double within = random.uniform();
+      row = chunk >= first_ && chunk < end_
+                ? chunk * chunk_rows + draw(weights_.row(chunk) * squared_.row(chunk), within)
+                : 0;
+    }
+    team_.merge(drawn);
+    RowMatrix<T> candidates(count, X_.cols());
     for (Index c = 0; c < count; ++c) {
-      const double place = (1 - random.uniform()) * running[size - 1];
-      candidates[c] = std::ranges::lower_bound(running.span(), place) - running.span().begin();
-      centers.row(c) = X_.row(candidates[c]);
+      candidates.row(c) = X_.row(drawn(c));
     }
-    const Index best = measure(centers);
-    for (Index i = 0; i < size; ++i) {
-      const T squared = distances_[(i / chunk_rows * count + best) * chunk_rows + i % chunk_rows];
-      if (squared < squared_[i]) {
-        shares_[i] *= squared / squared_[i];
-        squared_[i] = squared;
-      }
+    RowMatrix<T> left = measure(candidates);
+    team_.merge(left);
+    Index best = 0;
+    left.template cast<double>().colwise().sum().minCoeff(&best);
+    inertias_ = left.col(best);
+    for (Index chunk = first_; chunk < end_; ++chunk) {
+      squared_.row(chunk) = squared_.row(chunk).min(distances_.row((chunk - first_) * count + best));
     }
-    return {row_of(X_, candidates[best]).data(), 1, X_.cols()};
+    return {row_of(X_, drawn(best)).data(), 1, X_.cols()};
   }
 
  private:
-  /// Fills `distances_`, and returns the candidate that leaves the least inertia.
-  Index measure(const RowMatrix<T>& candidates) {
-    using Chunk = Eigen::Array<T, 1, chunk_rows>;
-    const Index size = X_.rows();
-    const Index chunks = divide_up(size, chunk_rows);
-    distances_.resize(chunks * candidates.rows() * chunk_rows, 0);
-    RowMatrix<T> left(chunks, candidates.rows());
-    parallel_for(chunks, [&](Index chunk) {
-      const Index first = chunk * chunk_rows;
-      const Index count = std::min(chunk_rows, size - first);
-      T* distances = &distances_[first * candidates.rows()];
-      for_each_chunk(first, count, [&](std::span<const Index> rows) {
-        dispatch([&](auto target) { fill_center_distances(target, X_, rows, all_rows(candidates), distances); });
-      });
-      Chunk squared = Chunk::Zero();
-      Chunk weights = Chunk::Zero();
-      for (Index i = 0; i < count; ++i) {
-        squared(i) = squared_[first + i];
-        weights(i) = static_cast<T>(shares_[first + i]) / std::max(squared(i), std::numeric_limits<T>::min());
-      }
-      for (Index c = 0; c < candidates.rows(); ++c) {
-        left(chunk, c) = (weights * squared.min(Chunk::Map(distances + c * chunk_rows))).sum();
-      }
-    });
-    Index best = 0;
-    left.template cast<double>().colwise().sum().minCoeff(&best);
-    return best;
+  using Chunks = Eigen::Array<T, Eigen::Dynamic, chunk_rows, Eigen::RowMajor>;
+
+  /// The position at which the running sum of `terms` passes a share of the whole.
+  static Index draw(const auto& terms, double share) {
+    Index position = 0;
+    for (double rest = share * terms.sum(); position + 1 < terms.size() && (rest -= terms(position)) >= 0;) {
+      ++position;
+    }
+    while (position > 0 && terms(position) == 0) {  // Rounding may carry it past the last term that counts.
+      --position;
+    }
+    return position;
   }
 
+  /// Fills `distances_`, and returns the inertia that each candidate leaves in each chunk: 0 in others' chunks.
+  RowMatrix<T> measure(const RowMatrix<T>& candidates) {
+    const Index count = candidates.rows();
+    if (distances_.rows() != (end_ - first_) * count) {
+      distances_.setZero((end_ - first_) * count, chunk_rows);
+    }
+    RowMatrix<T> left = RowMatrix<T>::Zero(squared_.rows(), count);
+    parallel_for(end_ - first_, [&](Index own) {
+      const Index chunk = first_ + own;
+      const Index first = chunk * chunk_rows;
+      for_each_chunk(first, std::min(chunk_rows, X_.rows() - first), [&](std::span<const Index> rows) {
+        dispatch([&](auto target) {
+          fill_center_distances(target, X_, rows, all_rows(candidates), &distances_(own * count, 0));
+        });
+      });
+      for (Index c = 0; c < count; ++c) {
+        left(chunk, c) = (weights_.row(chunk) * squared_.row(chunk).min(distances_.row(own * count + c))).sum();
+      }
+    });
+    return left;
+  }
+
+  const Team& team_;
   Rows<T> X_;
-  std::vector<T> squared_;      ///< To the nearest centre.
-  std::vector<double> shares_;  ///< Of the inertia when the pool was drawn.
-  Buffer<T> distances_;         ///< Chunk after chunk, and in each chunk candidate after candidate.
+  Chunks squared_;  ///< To the nearest centre. Only this member's chunks are kept up to date.
+  Chunks weights_;  ///< What turns those into shares of the inertia when the pool was drawn.
+  Index first_;     ///< This member's chunks.
+  Index end_;
+  Vector<T> inertias_;  ///< Of each chunk.
+  Chunks distances_;    ///< Chunk after chunk, and in each chunk candidate after candidate.
 };
 
 /// A number in (0, 1] that looks random, and depends on the seed and the row alone: SplitMix64's output at that place.
@@ -203,10 +231,11 @@ class KMeansStart {
       // Where the pool is a small part of the data, more candidates cost little, and miss fewer clusters.
       const auto usual = static_cast<Index>(2 + std::log(static_cast<double>(k_)));
       const Index candidates = round_up(std::clamp<Index>(4 * data_.rows() / pool_size, usual, 24), 6);
-      for (SeedingPool<T> pool(sample_); !done() && pool.inertia() > 0.25;) {
+      SeedingPool<T> pool(sample_, data_.team());
+      do {
         data_.monitor.check_stop();
         coverage_.add(pool.choose_center(candidates, random_));
-      }
+      } while (!done() && pool.inertia() > 0.25);
     }
     sample_ = {pool_size, data_.features()};
     pass_seed_ = random_.bits();
