@@ -17,7 +17,7 @@ namespace discern::detail {
 inline bool is_missing_mark(std::string_view text) {
   constexpr std::array<std::string_view, 10> marks{"?",    "NA",  "N/A", "n/a",  "#N/A",
                                                    "<NA>", "NaN", "nan", "NULL", "null"};
-  return text.size() <= 4 && std::ranges::find(marks, text) != marks.end();
+  return !text.empty() && text.size() <= 4 && !is_digit(text.front()) && std::ranges::find(marks, text) != marks.end();
 }
 
 struct CsvCell {

@@ -18,6 +18,8 @@ PACKAGES = {
     "nanoflann": "nanoflann",
     "pykdtree": "pykdtree",
     "libsvm": "LIBSVM",
+    "pyarrow": "Arrow",
+    "pandas": "pandas",
 }
 
 
