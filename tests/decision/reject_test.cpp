@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <discern/bayes/bayes.hpp>
 #include <discern/decision/reject.hpp>
+#include <discern/features/pipeline.hpp>
 #include <discern/nearest/nearest_mean.hpp>
 #include <optional>
 #include <vector>
@@ -33,6 +34,11 @@ TEST_CASE("an ambiguous sample gets no label") {
   CHECK((model.decide_one(Q.row(0)) == 4 && !model.decide_one(Q.row(1))));
   CHECK(model.decide(Q.topRows(0)).empty());
   CHECK_THROWS_WITH(model.decide(MatrixXd::Zero(1, 2)), mentions("2 features"));
+}
+
+TEST_CASE("a pipeline that ends in Reject declines too") {
+  const Pipeline wary{Standardize{}, Reject{.trainer = Bayes{}, .min_probability = 0.9, .novelty_rate = 0}};
+  CHECK(fit(wary, column({-1, 1, 3, 5}), std::vector{4, 4, 7, 7}).decide(column({1, 2, 3})) == Answers{4, {}, 7});
 }
 
 TEST_CASE("a sample further out than all but the given share of rows gets no label") {

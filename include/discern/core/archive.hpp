@@ -60,9 +60,10 @@ concept OptionalValue = std::same_as<T, std::optional<typename T::value_type>>;
 template <class T>
 concept PlainNumber = std::is_arithmetic_v<T> && !std::same_as<T, bool>;
 
-template <PlainNumber T>
+/// It depends on T, so that other processors can include this header.
+template <class T>
 constexpr void check_encoding() {
-  static_assert(sizeof(T) > 0 && std::endian::native == std::endian::little && sizeof(Index) == 8,
+  static_assert(PlainNumber<T> && std::endian::native == std::endian::little && sizeof(Index) == 8,
                 "saving and loading need a 64-bit little-endian processor");
 }
 
@@ -153,7 +154,7 @@ class Reader {
   /// `name` says where the bytes come from, for errors. Both are borrowed.
   Reader(std::string_view bytes, std::string_view name) : rest_(bytes), name_(name) {}
 
-  /// Values of any size and content, into variables.
+  /// Values of any content, into variables. A matrix that already has values keeps its size.
   template <class... Values>
   void read(Values&... values) {
     (read_one(values), ...);
@@ -295,6 +296,7 @@ class Reader {
     expect((M::RowsAtCompileTime == Eigen::Dynamic || rows == M::RowsAtCompileTime) &&
                (M::ColsAtCompileTime == Eigen::Dynamic || cols == M::ColsAtCompileTime),
            "a matrix stands in place of a vector");
+    expect(matrix.size() == 0 || (rows == matrix.rows() && cols == matrix.cols()), "a matrix has another size");
     matrix.resize(rows, cols);
     if (M::IsRowMajor || cols <= 1) {
       read_numbers(matrix.data(), matrix.size());

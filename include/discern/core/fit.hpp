@@ -46,16 +46,6 @@ inline void check_weights(const std::vector<double>& weights, Index rows) {
   check_total_weight(std::accumulate(weights.begin(), weights.end(), 0.0));
 }
 
-/// The training rows `X` as `trainer` takes them.
-template <class T, class Input>
-SamplesOf<Input> samples_for([[maybe_unused]] const T& trainer, const Input& X) {
-  if constexpr (DenseMatrix<Input>) {
-    return admitted_by(trainer, SamplesOf<Input>(X));
-  } else {
-    return SamplesOf<Input>(X);
-  }
-}
-
 template <class Kind>
 TrainingSet<typename Kind::Scalar, Kind> checked_training_set(Kind X, const FitOptions& options) {
   require(X.rows() > 0, "there are no training rows");

@@ -60,6 +60,16 @@ const Kind& admitted_by(const Taker& /*taker*/, const Kind& samples) {
   return samples;  // NOLINT(bugprone-return-const-ref-from-parameter): callers use it within the expression.
 }
 
+/// The rows `X` as `taker` takes them.
+template <class T, class Input>
+SamplesOf<Input> samples_for([[maybe_unused]] const T& taker, const Input& X) {
+  if constexpr (DenseMatrix<Input>) {
+    return admitted_by(taker, SamplesOf<Input>(X));
+  } else {
+    return SamplesOf<Input>(X);
+  }
+}
+
 inline void check_width(Index found, Index expected) {
   require(found == expected, "the query has ", found, " features, but the model was fitted on ", expected);
 }

@@ -7,12 +7,21 @@
 #include <discern/core/input.hpp>
 #include <discern/core/labels.hpp>
 #include <discern/core/memory.hpp>
+#include <optional>
 #include <span>
 #include <utility>
 #include <vector>
 
 namespace discern {
 namespace detail {
+
+/// The class that a scorer's `decide_block` gives a row that it declines.
+inline constexpr int rejected = -1;
+
+template <class S>
+concept Declines = requires(const S& scorer, const Rows<typename S::Scalar>& rows, std::span<int> decisions) {
+  scorer.decide_block(rows, Index{}, decisions);
+};
 
 /// The position of the largest score, and the first of equals.
 template <Real Scalar>
@@ -145,6 +154,28 @@ class ClassifierModel : public S {
     return classes_[winner];
   }
 
+  /// With a `Reject` in the model: for each query the label of `predict`, or nothing if it is ambiguous or novel.
+  template <DenseMatrix Queries>
+    requires detail::Declines<S>
+  std::vector<std::optional<Label>> decide(const Queries& Q) const {
+    std::vector<std::optional<Label>> labels(Q.rows());
+    detail::for_each_query_block<Scalar>(
+        detail::samples_for(scorer(), Q), features_, detail::block_rows(scorer(), features_, std::ssize(classes_)),
+        [&](Index first, const Rows<Scalar>& block) { decide_rows(block, &labels[first]); });
+    return labels;
+  }
+
+  /// The same for one sample, on the calling thread.
+  template <SampleVector Query>
+    requires detail::Declines<S>
+  std::optional<Label> decide_one(const Query& x) const {
+    const auto sample = detail::one_sample_for(scorer(), x);
+    detail::check_width(sample.size(), features_);
+    std::optional<Label> label;
+    decide_rows(sample.block(), &label);
+    return label;
+  }
+
  protected:
   const S& scorer() const { return *this; }
 
@@ -157,6 +188,16 @@ class ClassifierModel : public S {
       return Q.cols();
     } else {
       return features_;
+    }
+  }
+
+  void decide_rows(const Rows<Scalar>& rows, std::optional<Label>* labels) const {
+    const detail::Scratch<int> decisions(rows.rows());
+    scorer().decide_block(rows, std::ssize(classes_), decisions.span());
+    for (Index row = 0; row < rows.rows(); ++row) {
+      if (decisions[row] != detail::rejected) {
+        labels[row] = classes_[decisions[row]];
+      }
     }
   }
 

@@ -52,6 +52,7 @@ class LeastRiskScorer {
   {
     return inner_.block_rows();
   }
+  bool takes_missing() const { return detail::takes_missing(inner_); }
 
   template <class Block>
     requires ProbabilisticScorer<S, Block>
@@ -86,6 +87,8 @@ struct MinRisk {
   T trainer{};  ///< Any trainer with probabilities.
   /// `loss(i, j)` is the cost of deciding class i when the truth is class j, with the classes in sorted order.
   Eigen::MatrixXd loss{};
+
+  bool takes_missing() const { return detail::takes_missing(trainer); }
 
   template <class Data>
     requires detail::Trains<T, Data>

@@ -138,6 +138,8 @@ struct Minimax {
   Index folds = 5;         ///< For the held-out probabilities.
   std::uint64_t seed = 0;  ///< Deals the rows into folds.
 
+  bool takes_missing() const { return detail::takes_missing(trainer); }
+
   template <Real Scalar, class Kind>
     requires Trainer<T, Scalar, Kind>
   auto train(const TrainingSet<Scalar, Kind>& data) const {

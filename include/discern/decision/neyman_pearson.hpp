@@ -63,6 +63,7 @@ class NeymanPearsonScorer {
   {
     return inner_.block_rows();
   }
+  bool takes_missing() const { return detail::takes_missing(inner_); }
 
   template <class Block>
     requires Scorer<S, Block>
@@ -106,6 +107,8 @@ struct NeymanPearson {
   /// bound still holds on average. A value that is set is reached, or `fit` throws.
   std::optional<double> confidence{};
   std::uint64_t seed = 0;  ///< Picks the held-out rows.
+
+  bool takes_missing() const { return detail::takes_missing(trainer); }
 
   template <Real Scalar, class Kind>
     requires Trainer<T, Scalar, Kind>

@@ -13,18 +13,13 @@
 namespace discern {
 namespace detail {
 
-inline constexpr int rejected = -1;
-
-template <class S, class Label>
-class RejectModel;
-
 /// The trainer's own scorer, which can also decline.
 template <class S>
 class RejectScorer : public S {
  public:
   using Scalar = typename S::Scalar;
   template <class Label>
-  using Model = RejectModel<RejectScorer, Label>;
+  using Model = ClassifierModel<RejectScorer, Label>;
 
   RejectScorer(S inner, double min_probability, std::optional<NoveltyTest<Scalar>> novelty)
       : S(std::move(inner)), min_probability_(static_cast<Scalar>(min_probability)), novelty_(std::move(novelty)) {}
@@ -85,44 +80,6 @@ class RejectScorer : public S {
 
   Scalar min_probability_;
   std::optional<NoveltyTest<Scalar>> novelty_;
-};
-
-/// A model whose `decide` may give no label. Its `predict` always gives one.
-template <class S, class Label>
-class RejectModel : public ClassifierModel<S, Label> {
- public:
-  using Scalar = typename S::Scalar;
-  using ClassifierModel<S, Label>::ClassifierModel;
-
-  /// For each query the label of `predict`, or nothing if the query is ambiguous or novel.
-  template <DenseMatrix Queries>
-  std::vector<std::optional<Label>> decide(const Queries& Q) const {
-    const Index classes = std::ssize(this->classes());
-    std::vector<std::optional<Label>> labels(Q.rows());
-    const auto decide_some = [&](Index first, const Rows<Scalar>& block) {
-      const Scratch<int> decisions(block.rows());
-      this->decide_block(block, classes, decisions.span());
-      std::ranges::transform(decisions.span(), labels.begin() + first, [&](int each) { return label_of(each); });
-    };
-    for_each_query_block<Scalar>(admitted_by(this->scorer(), SamplesOf<Queries>(Q)), this->features(),
-                                 detail::block_rows(this->scorer(), this->features(), classes), decide_some);
-    return labels;
-  }
-
-  /// The same for one sample, on the calling thread.
-  template <SampleVector Query>
-  std::optional<Label> decide_one(const Query& x) const {
-    const auto sample = one_sample_for(this->scorer(), x);
-    check_width(sample.size(), this->features());
-    int decision = 0;
-    this->decide_block(sample.block(), std::ssize(this->classes()), {&decision, 1});
-    return label_of(decision);
-  }
-
- private:
-  std::optional<Label> label_of(int decision) const {
-    return decision == rejected ? std::nullopt : std::optional<Label>(this->classes()[decision]);
-  }
 };
 
 }  // namespace detail

@@ -30,9 +30,8 @@ class TransformModel : public T {
   template <DenseMatrix Input>
   Matrix<Scalar> transform(const Input& X) const {
     return detail::map_queries<Scalar>(
-        detail::admitted_by(*this, detail::SamplesOf<Input>(X)), features_,
-        detail::cache_block_rows(features_ + this->outputs()), this->outputs(),
-        [&](const Rows<Scalar>& rows, OutputRows<Scalar> out) { checked_block(rows, out); });
+        detail::samples_for(*this, X), features_, detail::cache_block_rows(features_ + this->outputs()),
+        this->outputs(), [&](const Rows<Scalar>& rows, OutputRows<Scalar> out) { checked_block(rows, out); });
   }
 
   /// `transform_block`, which throws if a result is not finite.

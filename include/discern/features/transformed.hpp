@@ -98,7 +98,7 @@ class Transformed : public detail::StepAndRest<Step, Next> {
 
   /// See `Reject`.
   void decide_block(const Rows<Scalar>& rows, Index classes, std::span<int> decisions) const
-    requires requires(const Next& next) { next.decide_block(rows, classes, decisions); }
+    requires detail::Declines<Next>
   {
     this->with_transformed(rows,
                            [&](const Rows<Scalar>& seen) { this->rest().decide_block(seen, classes, decisions); });

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <discern/core/model.hpp>
-#include <discern/decision/reject.hpp>
 #include <discern/io/any_scorer.hpp>
 #include <discern/io/columns.hpp>
 #include <discern/io/model_file.hpp>
@@ -73,6 +72,9 @@ class AnyClassifier {
   std::vector<std::optional<std::string>> decide(const DenseMatrix auto& Q) const {
     return std::visit([&](const auto& model) { return model.decide(Q); }, model_);
   }
+  std::optional<std::string> decide_one(const SampleVector auto& x) const {
+    return std::visit([&](const auto& model) { return model.decide_one(x); }, model_);
+  }
 
   /// For `save`.
   template <class = void>
@@ -82,7 +84,7 @@ class AnyClassifier {
 
  private:
   template <Real T>
-  using Held = detail::RejectModel<detail::AnyScorer<T>, std::string>;
+  using Held = ClassifierModel<detail::AnyScorer<T>, std::string>;
 
   template <Real T>
   static Eigen::MatrixXd widened(Matrix<T> values) {

@@ -80,7 +80,7 @@ class AnyScorer {
     }
 
     void decide(const Rows<T>& rows, std::span<int> decisions) const override {
-      if constexpr (requires { scorer_.decide_block(rows, shape_.classes, decisions); }) {
+      if constexpr (Declines<S>) {
         scorer_.decide_block(rows, shape_.classes, decisions);
       } else {
         predict(rows, decisions);

@@ -48,6 +48,8 @@ struct SelfTraining {
   double min_probability = 0.9;  ///< For a row to get a label. Less spreads labels further, and mistakes with them.
   Index max_rounds = 30;         ///< Each costs a fit.
 
+  bool takes_missing() const { return detail::takes_missing(trainer); }
+
   template <Real Scalar, class Kind>
     requires Trainer<T, Scalar, Kind>
   auto train(TrainingSet<Scalar, Kind> data) const {
