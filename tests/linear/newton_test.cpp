@@ -153,7 +153,8 @@ TEST_CASE("logistic regression in float keeps the digits of far-off columns") {
   auto [X, y] = support::blobs(300, 3, 3, 1);
   X = X.array().round();
   const Eigen::MatrixXf far = X.cast<float>().array() + 1e7F;
-  CHECK(distance(fit(Logistic{}, far, y).probabilities(far), fit(Logistic{}, X, y).probabilities(X)) < 1e-5);
+  const MatrixXd expected = fit(Logistic{.tolerance = 1e-4}, X, y).probabilities(X);
+  CHECK(distance(fit(Logistic{.tolerance = 1e-4}, far, y).probabilities(far), expected) < 1e-5);
 }
 
 TEST_CASE("linear models have the same bits at any thread count and in either storage order") {

@@ -2,7 +2,7 @@
 #include <discern/linear/logistic.hpp>
 
 #include "linear/support.hpp"
-#include "support/records.hpp"
+#include "support/scorer_record.hpp"
 
 namespace linear_saving_test {
 

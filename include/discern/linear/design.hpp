@@ -8,6 +8,7 @@
 #include <discern/core/samples.hpp>
 #include <discern/simd/panels.hpp>
 #include <discern/simd/vector.hpp>
+#include <utility>
 
 /// \file
 /// The design matrix of a linear model: the samples less a centre, and a last column of ones for the bias.
@@ -20,6 +21,10 @@ namespace discern::detail {
 
 /// Not a power of two, or a block's lines would all compete for the same sets of the cache.
 inline constexpr Index design_block_rows = 240;
+
+constexpr Index rows_in_block(Index rows, Index block) {
+  return std::min(design_block_rows, rows - block * design_block_rows);
+}
 
 /// `count` lines of `length` values, a multiple of `panel_width`, that lie `stride` apart.
 template <Real T>
@@ -52,6 +57,15 @@ auto rough_median(Index rows, const ValueAt& value_at) {
 }
 
 template <Real T>
+Vector<T> rough_center(const Samples<T>& X) {
+  Vector<T> center(X.cols());
+  for (Index j = 0; j < X.cols(); ++j) {
+    center(j) = rough_median(X.rows(), [&](Index row) { return X(row, j); });
+  }
+  return center;
+}
+
+template <Real T>
 class DenseBlock {
  public:
   explicit DenseBlock(const Lines<T>& columns) : x_(columns) {}
@@ -60,6 +74,13 @@ class DenseBlock {
   template <Real Work>
   void multiply(const Work* weights, Index outputs, Work* out) const {
     dispatch([&](auto target) { combine_lines(target, x_, weights, outputs, out); });
+  }
+
+  /// The same with the squares of X.
+  void multiply_squares(const double* weights, Index outputs, double* out) const {
+    const ScratchRows<double> squares(x_.count, x_.length);
+    squares.output() = Rows<T>(x_.data, x_.count, x_.length).template cast<double>().cwiseAbs2();
+    DenseBlock<double>({squares.data(), x_.count, x_.length}).multiply(weights, outputs, out);
   }
 
   /// sums += X' values.
@@ -129,10 +150,8 @@ class DenseDesign {
   /// The narrowest type in which its blocks can sum products.
   using Work = Stored;
 
-  DenseDesign(const Samples<Scalar>& X, Passes passes) : X_(X), center_(X.cols()) {
-    for (Index j = 0; j < X.cols(); ++j) {
-      center_(j) = rough_median(X.rows(), [&](Index row) { return X(row, j); });
-    }
+  DenseDesign(const Samples<Scalar>& X, Vector<Scalar> center, Passes passes = Passes::few)
+      : X_(X), center_(std::move(center)) {
     if (passes == Passes::many) {
       packed_.resize(round_up(rows(), panel_width) * width());
       parallel_for(blocks(), [&](Index block) { pack(block, packed_.data() + block * design_block_rows * width()); });
@@ -161,7 +180,7 @@ class DenseDesign {
   }
 
  private:
-  Index rows_in(Index block) const { return std::min(design_block_rows, rows() - block * design_block_rows); }
+  Index rows_in(Index block) const { return rows_in_block(rows(), block); }
 
   void pack(Index block, Stored* lines) const {
     const auto X = X_.matrix();
@@ -177,8 +196,8 @@ class DenseDesign {
 };
 
 template <Real Scalar>
-DenseDesign<Scalar> make_design(const Samples<Scalar>& X, Passes passes) {
-  return {X, passes};
+DenseDesign<Scalar> make_design(const Samples<Scalar>& X, Vector<Scalar> center) {
+  return {X, std::move(center), Passes::many};
 }
 
 /// A matrix of the given shape to which `add(block, sums)` has added every block, at a total of `cost` cycles.
@@ -187,8 +206,8 @@ DenseDesign<Scalar> make_design(const Samples<Scalar>& X, Passes passes) {
 template <class Add>
 RowMatrix<double> sum_over_blocks(Index blocks, Index cost, Index rows, Index cols, const Add& add) {
   const Index part_cost = 16384 + 8 * rows * cols;
-  const auto parts = static_cast<Index>(
-      std::bit_floor(static_cast<std::size_t>(std::clamp<Index>(cost / part_cost, 1, std::min<Index>(blocks, 32)))));
+  const auto parts = static_cast<Index>(std::bit_floor(
+      static_cast<std::size_t>(std::clamp<Index>(cost / part_cost, 1, std::clamp<Index>(blocks, 1, 32)))));
   RowMatrix<double> total;
   parallel_reduce(
       parts,

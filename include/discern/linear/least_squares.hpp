@@ -3,8 +3,8 @@
 #include <cmath>
 #include <concepts>
 #include <discern/core/error.hpp>
+#include <discern/core/row_source.hpp>
 #include <discern/core/sparse.hpp>
-#include <discern/core/training_set.hpp>
 #include <discern/linear/least_squares_solver.hpp>
 #include <discern/linear/problems.hpp>
 #include <discern/linear/scorer.hpp>
@@ -20,46 +20,63 @@ namespace discern {
 struct LeastSquares {
   double ridge = 0;  ///< Shrinks the weights, which helps when there are few rows for each column.
 
-  template <Real Scalar>
-  LinearScorer<Scalar> train(const TrainingSet<Scalar>& data) const {
-    check(data);
-    const bool wide = data.rows() <= data.features();
-    if (std::same_as<Scalar, float> && !wide) {
-      const detail::DenseDesign<Scalar> X(data.X, detail::Passes::few);
-      if (const auto solution = detail::LeastSquaresSolver(data, X, ridge).by_normal_equations()) {
-        return {solution->planes, X.center(), solution->report};
+  template <RowSource Data, class Scalar = typename Data::Scalar>
+  LinearScorer<Scalar> train(const Data& data) const {
+    constexpr Index most_uncounted_features = 1024;
+    check_ridge();
+    // Counting a file's rows takes a pass, which is worth it only where X'X may be far larger than they are.
+    if (data.resident() || data.features() > most_uncounted_features) {
+      detail::check_linear_problem(data, "LeastSquares");
+      if (data.rows() <= data.features()) {
+        return train_wide(data);
       }
     }
-    const detail::DenseDesign<Scalar, double> X(data.X, detail::Passes::few);
-    detail::LeastSquaresSolver solver(data, X, ridge);
-    auto quick = wide ? solver.by_row_products() : solver.by_normal_equations();
-    const auto [planes, report] = quick ? std::move(*quick) : solver.by_reflections();
-    return {planes, X.center(), report};
+    if (std::same_as<Scalar, float> && data.resident()) {
+      if (auto quick =
+              detail::LeastSquaresSolver<Data, detail::DenseDesign<Scalar>>(data, ridge).by_normal_equations()) {
+        return std::move(*quick);
+      }
+    }
+    return solve<detail::DenseDesign<Scalar, double>>(data);
   }
 
   /// With more than 2048 columns it iterates, and "shortest" measures each weight by its column's spread.
   template <Real Scalar>
   LinearScorer<Scalar> train(const SparseTrainingSet<Scalar>& data) const {
     constexpr Index most_direct_features = 2048;
-    check(data);
-    const detail::SparseDesign<Scalar> X(data.X);
-    detail::LeastSquaresSolver solver(data, X, ridge);
-    auto quick = data.features() > most_direct_features ? iterate(data, X) : solver.by_normal_equations();
-    const auto [planes, report] = quick ? std::move(*quick) : solver.by_reflections();
-    return {planes, X.center(), report};
+    check_ridge();
+    detail::check_linear_problem(data, "LeastSquares");
+    return data.features() > most_direct_features ? iterate(data) : solve<detail::SparseDesign<Scalar>>(data);
   }
 
  private:
-  template <class Data>
-  void check(const Data& data) const {
+  void check_ridge() const {
     detail::require(std::isfinite(ridge) && ridge >= 0, "LeastSquares: ridge = ", ridge,
                     ", but it must be finite and not negative");
-    detail::check_linear_problem(data, "LeastSquares");
   }
 
-  template <class Data, class Design>
-  detail::LinearSolution iterate(const Data& data, const Design& X) const {
-    auto solution = detail::solve_one_against_rest(data, [&](detail::RowTargets rows, const Monitor& monitor) {
+  template <class Design, class Data>
+  LinearScorer<typename Data::Scalar> solve(const Data& data) const {
+    detail::LeastSquaresSolver<Data, Design> solver(data, ridge);
+    auto quick = solver.by_normal_equations();
+    return quick ? std::move(*quick) : solver.by_reflections();
+  }
+
+  template <Real Scalar>
+  LinearScorer<Scalar> train_wide(const TrainingSet<Scalar>& data) const {
+    detail::LeastSquaresSolver<TrainingSet<Scalar>, detail::DenseDesign<Scalar, double>> solver(data, ridge);
+    auto quick = solver.by_row_products();
+    return quick ? std::move(*quick) : solver.by_reflections();
+  }
+  template <Real Scalar>
+  LinearScorer<Scalar> train_wide(const TrainingStream<Scalar>& data) const {
+    return train_wide(pick_rows(data, detail::positions(data.rows())));
+  }
+
+  template <Real Scalar>
+  LinearScorer<Scalar> iterate(const SparseTrainingSet<Scalar>& data) const {
+    const auto X = detail::resident_design(data);
+    const auto solution = detail::solve_one_against_rest(data, [&](detail::RowTargets rows, const Monitor& monitor) {
       detail::Newton newton(X, std::move(rows), 2 * ridge, monitor);
       const detail::MarginLoss squares{.stiffness = 2, .least = -detail::infinity<double>};
       const Report report = newton.minimize(squares, {.tolerance = 1e-10, .iterations = 100});
@@ -67,7 +84,7 @@ struct LeastSquares {
     });
     detail::require(solution.report.converged, "LeastSquares: no convergence on these ", data.features(),
                     " sparse columns, which are nearly dependent. Raise the ridge");
-    return solution;
+    return {solution.planes, X.center(), solution.report};
   }
 };
 

@@ -7,7 +7,8 @@
 #include <discern/core/error.hpp>
 #include <discern/core/memory.hpp>
 #include <discern/core/random.hpp>
-#include <discern/linear/design.hpp>
+#include <discern/core/row_source.hpp>
+#include <discern/linear/normal_sums.hpp>
 #include <discern/linear/problems.hpp>
 #include <discern/linear/triangular.hpp>
 #include <optional>
@@ -18,52 +19,62 @@
 namespace discern::detail {
 
 /// Direct ways to the least-squares planes. The quick ones square the condition of the problem, so they check their
-/// own pivots and return nothing where that would cost accuracy. `by_reflections` always succeeds.
-template <Real Scalar, class Kind, class Design>
+/// own pivots and return nothing where that would cost accuracy. `by_reflections` then succeeds.
+template <class Data, class Design>
 class LeastSquaresSolver {
  public:
-  LeastSquaresSolver(const TrainingSet<Scalar, Kind>& data, const Design& X, double ridge)
-      : data_(data), X_(X), ridge_(ridge), target_means_(planes()) {
-    const std::vector<double> totals = data.class_weights();
-    total_weight_ = Row<double>(totals.data(), data.classes).sum();
-    for (Index plane = 0; plane < planes(); ++plane) {
-      target_means_(plane) = 2 * totals[positive_class(plane, planes())] / total_weight_ - 1;
-    }
-  }
+  using Scalar = typename Data::Scalar;
+  using Fitted = LinearScorer<Scalar>;
 
-  /// By X'X, in O(n d^2).
-  std::optional<LinearSolution> by_normal_equations() {
-    const RowMatrix<double> sums = normal_sums();
-    const auto lower = sums.topRows(features() + 1);
-    const bool in_range = sums.allFinite() && lower.diagonal().minCoeff() > 1e-20 * std::max(total_weight_, 1.0);
+  LeastSquaresSolver(const Data& data, double ridge) : data_(data), ridge_(ridge) {}
+
+  /// By X'X, in O(n d^2) and one pass, which finds the classes. Nearly dependent columns take one or two more.
+  std::optional<Fitted> by_normal_equations() {
+    auto sums = NormalSums<Scalar>::zero(features(), data_.resident() ? class_count(data_) : 0);
+    const std::vector<int> arrivals = data_.discover_classes([&](const auto& part, Index /*first*/) {
+      sums += NormalSums<Scalar>::of(part, Design(part.X, rough_center(part.X)));
+    });
+    merge_over_team(data_, sums);
+    const auto& [center, lower, by_class] = sums;
+    const bool in_range = lower.allFinite() && lower.diagonal().minCoeff() > 1e-20 * std::max(sums.weight(), 1.0);
     if (std::same_as<Work, float> && !in_range) {
       return std::nullopt;
     }
-    take_moments(lower.row(features()), lower.diagonal().transpose().array() + ridge_);
+    center_ = center;
+    take_moments(lower.row(features()), lower.diagonal());
+    const Eigen::VectorXd lengths = std::exchange(scales_, roots_or_ones(lower.diagonal().array() + ridge_));
     Eigen::MatrixXd gram(features(), features());
     Eigen::MatrixXd products(features(), planes());
-    const Rows<double> crossed(&sums(X_.width(), 0), X_.width(), planes());
     for (Index j = 0; j < features(); ++j) {
       for (Index i = j; i < features(); ++i) {
         const double centered = lower(i, j) - total_weight_ * means_(i) * means_(j) + (i == j ? ridge_ : 0);
         gram(i, j) = gram(j, i) = centered / scales_(i) / scales_(j);
       }
       for (Index plane = 0; plane < planes(); ++plane) {
-        products(j, plane) = (crossed(j, plane) - total_weight_ * means_(j) * target_means_(plane)) / scales_(j);
+        const auto own = by_class.col(arrivals[positive_class(plane, planes())]);
+        products(j, plane) = 2 * (own(j) - own(features()) * means_(j)) / scales_(j);
       }
     }
-    const auto system = System::from_gram(gram, products, least_gram_pivot<Work>(), data_.monitor);
+    auto system = System::from_gram(gram, products, least_gram_pivot<Work>(), data_.monitor);
     if (system.dependent() > 0 && (std::same_as<Work, float> || ridge_ > 0 || !dependence_is_exact(system))) {
+      scales_ = lengths;
       return std::nullopt;
     }
-    return solution(system.shortest_solution(scales_, 0, coefficient_noise), products);
+    Eigen::MatrixXd weights = system.shortest_solution(scales_, 0, coefficient_noise);
+    if (std::same_as<Scalar, double> && (system.upper.diagonal().array().square() < least_unrefined_pivot).any()) {
+      system.right += system.forward_substitute(residual_products(weights));
+      weights = system.shortest_solution(scales_, 0, coefficient_noise);
+    }
+    return solution(weights, products);
   }
 
-  /// By X X', in O(n^2 d), for fewer rows than columns.
-  std::optional<LinearSolution> by_row_products() {
+  /// By X X', in O(n^2 d), for fewer rows than columns, all in memory.
+  std::optional<Fitted> by_row_products() {
+    center_ = rough_center(data_.X);
     measure_columns();
-    scales_.setOnes();
-    const auto [A, B] = weighted_rows(0, X_.blocks());
+    const Eigen::VectorXd lengths = std::exchange(scales_, Eigen::VectorXd::Ones(features()));
+    const Design X(data_.X, center_);
+    const auto [A, B] = weighted_rows(data_, X, 0, X.blocks());
     // Centred rows are dependent. Adding the direction in which they are changes nothing else.
     Eigen::MatrixXd gram = products_of_rows(A);
     Eigen::VectorXd roots(A.rows());
@@ -75,29 +86,32 @@ class LeastSquaresSolver {
     gram.diagonal().array() += ridge_;
     const auto system = System::from_gram(gram, B, least_gram_pivot<double>() * largest, data_.monitor);
     if (system.dependent() > 0) {
+      scales_ = lengths;
       return std::nullopt;
     }
     const Eigen::MatrixXd multipliers = system.shortest_solution(Eigen::VectorXd::Ones(A.rows()), 0, 0);
     return solution(A.transpose().lazyProduct(multipliers), A.transpose().lazyProduct(B));
   }
 
-  /// By a QR decomposition that takes in a few blocks at a time, in O(n d min(n, d)).
-  LinearSolution by_reflections() {
-    measure_columns();
+  /// By a QR decomposition that takes in a few blocks at a time, in O(n d min(n, d)) and one pass. It goes on from
+  /// what a quick way has measured.
+  Fitted by_reflections() const {
     const Index batch = divide_up(2 * features(), design_block_rows);
-    System system{{}, Eigen::MatrixXd(0, features()), Eigen::MatrixXd(0, planes())};
-    for (Index first = 0; first < X_.blocks(); first += batch) {
-      data_.monitor.update({.stage = "blocks", .done = first, .total = X_.blocks()});
-      const Index end = std::min(first + batch, X_.blocks());
-      auto [A, B] = weighted_rows(first, end);
-      if (first > 0) {
-        A.conservativeResize(A.rows() + system.rank(), Eigen::NoChange);
-        B.conservativeResize(A.rows(), Eigen::NoChange);
-        A.bottomRows(system.rank()) = system.unpermuted();
-        B.bottomRows(system.rank()) = system.right;
+    ReducedRows<> rows{Eigen::MatrixXd(0, features()), Eigen::MatrixXd(0, planes())};
+    data_.for_each_part([&](const auto& part, Index /*first*/) {
+      const Design X(part.X, center_);
+      for (Index first = 0; first < X.blocks(); first += batch) {
+        part.monitor.update({.stage = "blocks", .done = first, .total = X.blocks()});
+        rows += weighted_rows(part, X, first, std::min(first + batch, X.blocks()));
       }
-      system = System::from_rows(A, std::move(B), end == X_.blocks() ? collinear_below : 0);
+    });
+    if (data_.team().size() > 1) {
+      rows.reduce();
+      const auto shares = data_.team().gather(std::move(rows));
+      rows = shares[0];
+      std::for_each(shares.begin() + 1, shares.end(), [&](const auto& share) { rows += share; });
     }
+    const auto system = System::from_rows(rows.A, std::move(rows.B), collinear_below);
     return solution(system.shortest_solution(scales_, ridge_, coefficient_noise),
                     system.unpermuted().transpose().lazyProduct(system.right));
   }
@@ -110,6 +124,9 @@ class LeastSquaresSolver {
   static constexpr double collinear_below = std::same_as<Scalar, float> ? 1e-6 : 1e-12;
   static constexpr double coefficient_noise = std::same_as<Scalar, float> ? 1e-4 : 1e-8;
 
+  /// Below this, the rounding of X'X would show in the tenth digit of the weights.
+  static constexpr double least_unrefined_pivot = 1e-3;
+
   /// Above this, sums in T leave more than half of their digits in the solution.
   template <Real T>
   static double least_gram_pivot() {
@@ -117,73 +134,66 @@ class LeastSquaresSolver {
   }
 
   Index features() const { return data_.features(); }
-  Index planes() const { return planes_for(data_.classes); }
-  Index rows_in(Index block) const { return std::min(design_block_rows, data_.rows() - block * design_block_rows); }
+  Index planes() const { return target_means_.size(); }
+  double target(int label, Index plane) const { return label == positive_class(plane, planes()) ? 1 : -1; }
 
-  template <Real T>
-  std::array<T, design_block_rows> weights_in(Index block) const {
-    std::array<T, design_block_rows> weights{};
-    for (Index i = 0; i < rows_in(block); ++i) {
-      weights[i] = static_cast<T>(data_.weight(block * design_block_rows + i));
-    }
-    return weights;
-  }
-
-  /// The lower triangle of X'X, and in the memory below it X'B, both weighted.
-  RowMatrix<double> normal_sums() const {
-    const Index width = X_.width();
-    const auto add = [&](Index block, double* sums) {
-      data_.monitor.check_stop();
-      const auto weights = weights_in<Work>(block);
-      const ScratchRows<Work> targets(planes(), design_block_rows);
-      targets.output().rowwise() = -Row<Work>(weights.data(), design_block_rows);
-      for (Index i = 0; i < rows_in(block); ++i) {
-        const int label = data_.y[block * design_block_rows + i];
-        targets.row(planes() == 1 ? 0 : label)[i] = weights[i] * static_cast<Work>(planes() == 1 ? 2 * label - 1 : 1);
-      }
-      X_.with_block(block, [&](const auto& rows) {
-        rows.add_gram(weights.data(), sums);
-        rows.add_transposed(targets.data(), planes(), sums + width * width);
+  /// One pass in which `add(part, block, its rows, sums)` adds each block to a matrix of the given shape.
+  template <class Add>
+  RowMatrix<double> sum_over_design(Index rows, Index cols, const Add& add) const {
+    RowMatrix<double> total = RowMatrix<double>::Zero(rows, cols);
+    data_.for_each_part([&](const auto& part, Index /*first*/) {
+      const Design X(part.X, center_);
+      total += sum_over_blocks(X.blocks(), X.product_cost(), rows, cols, [&](Index block, double* sums) {
+        X.with_block(block, [&](const auto& own) { add(part, block, own, sums); });
       });
-    };
-    return sum_over_blocks(X_.blocks(), X_.gram_cost() + planes() * X_.product_cost(), width + planes(), width, add);
+    });
+    merge_over_team(data_, total);
+    return total;
   }
 
   void measure_columns() {
-    const auto add = [&](Index block, double* sums) {
-      const auto weights = weights_in<double>(block);
-      X_.with_block(block, [&](const auto& rows) {
-        rows.add_transposed(weights.data(), 1, sums);
-        rows.add_squares(weights.data(), sums + X_.width(), 1);
-      });
+    const auto add = [&](const auto& part, Index block, const auto& rows, double* sums) {
+      const auto weights = block_weights<double>(part, block);
+      rows.add_transposed(weights.data(), 1, sums);
+      rows.add_squares(weights.data(), sums + features() + 1, 1);
     };
-    const RowMatrix<double> sums = sum_over_blocks(X_.blocks(), X_.product_cost(), 2, X_.width(), add);
+    const RowMatrix<double> sums = sum_over_design(2, features() + 1, add);
     take_moments(sums.row(0), sums.row(1));
   }
 
   void take_moments(const Eigen::RowVectorXd& sums, const Eigen::RowVectorXd& squares) {
     require(squares.allFinite(), "LeastSquares: the squares of the features overflow: scale them down");
+    data_.require_two_classes("LeastSquares");
+    const std::vector<double> totals = data_.class_weights();
+    total_weight_ = Row<double>(totals.data(), std::ssize(totals)).sum();
+    target_means_.resize(planes_for(std::ssize(totals)));
+    for (Index plane = 0; plane < planes(); ++plane) {
+      target_means_(plane) = 2 * totals[positive_class(plane, planes())] / total_weight_ - 1;
+    }
     means_ = sums.head(features()) / total_weight_;
-    scales_ = (squares.array() > 0).select(squares.cwiseSqrt(), 1.0).head(features());
+    scales_ = roots_or_ones(squares);
+  }
+
+  Eigen::VectorXd roots_or_ones(const Eigen::VectorXd& squares) const {
+    return (squares.array() > 0).select(squares.cwiseSqrt(), 1.0).head(features());
   }
 
   /// The rows of some blocks and their targets: centred, scaled, and times the roots of their weights.
-  std::pair<Eigen::MatrixXd, Eigen::MatrixXd> weighted_rows(Index first_block, Index end_block) const {
+  ReducedRows<> weighted_rows(const auto& part, const Design& X, Index first_block, Index end_block) const {
     const Index first = first_block * design_block_rows;
-    const Index count = std::min(end_block * design_block_rows, data_.rows()) - first;
-    Eigen::MatrixXd A(count, X_.width());
+    const Index count = std::min(end_block * design_block_rows, part.rows()) - first;
+    Eigen::MatrixXd A(count, X.width());
     for (Index block = first_block; block < end_block; ++block) {
-      const auto place = A.middleRows(block * design_block_rows - first, rows_in(block));
-      X_.with_block(block, [&](const auto& rows) { rows.copy_to(place); });
+      const auto place = A.middleRows(block * design_block_rows - first, rows_in_block(part.rows(), block));
+      X.with_block(block, [&](const auto& rows) { rows.copy_to(place); });
     }
     A.conservativeResize(count, features());
     Eigen::VectorXd roots(count);
     Eigen::MatrixXd B(count, planes());
     for (Index i = 0; i < count; ++i) {
-      roots(i) = std::sqrt(data_.weight(first + i));
+      roots(i) = std::sqrt(part.weight(first + i));
       for (Index plane = 0; plane < planes(); ++plane) {
-        B(i, plane) =
-            roots(i) * ((data_.y[first + i] == positive_class(plane, planes()) ? 1 : -1) - target_means_(plane));
+        B(i, plane) = roots(i) * (target(part.y[first + i], plane) - target_means_(plane));
       }
     }
     for (Index j = 0; j < features(); ++j) {
@@ -218,35 +228,59 @@ class LeastSquaresSolver {
     }
     blend.head(system.rank()) =
         -system.back_substitute(system.upper.rightCols(system.dependent()).lazyProduct(blend.tail(system.dependent())));
-    Eigen::VectorXd plane(X_.width());
+    Eigen::VectorXd plane(features() + 1);
     for (Index j = 0; j < features(); ++j) {
       plane(system.order[j]) = blend(j) / scales_(system.order[j]);
     }
     plane(features()) = -means_.dot(plane.head(features()));
-    const auto add = [&](Index block, double* sum) {
+    const auto add = [&](const auto& part, Index block, const auto& rows, double* sum) {
       std::array<double, design_block_rows> residuals{};
-      X_.with_block(block, [&](const auto& rows) { rows.multiply(plane.data(), 1, residuals.data()); });
-      for (Index i = 0; i < rows_in(block); ++i) {
-        *sum += data_.weight(block * design_block_rows + i) * residuals[i] * residuals[i];
+      rows.multiply(plane.data(), 1, residuals.data());
+      for (Index i = 0; i < rows_in_block(part.rows(), block); ++i) {
+        *sum += part.weight(block * design_block_rows + i) * residuals[i] * residuals[i];
       }
     };
-    return std::sqrt(sum_over_blocks(X_.blocks(), X_.product_cost(), 1, 1, add)(0, 0)) <=
-           collinear_below * blend.norm();
+    return std::sqrt(sum_over_design(1, 1, add)(0, 0)) <= collinear_below * blend.norm();
+  }
+
+  /// What the weights leave of X'B, of the centred and scaled columns. Taken from the rows, it has all its digits.
+  Eigen::MatrixXd residual_products(const Eigen::MatrixXd& weights) const {
+    const RowMatrix<double> all = with_biases(weights);
+    const auto add = [&](const auto& part, Index block, const auto& rows, double* sums) {
+      const ScratchRows<double> lines(planes(), design_block_rows);
+      rows.multiply(all.data(), planes(), lines.data());
+      const Index count = rows_in_block(part.rows(), block);
+      for (Index plane = 0; plane < planes(); ++plane) {
+        for (Index i = 0, row = block * design_block_rows; i < count; ++i, ++row) {
+          lines.row(plane)[i] = part.weight(row) * (target(part.y[row], plane) - lines.row(plane)[i]);
+        }
+      }
+      rows.add_transposed(lines.data(), planes(), sums);
+    };
+    RowMatrix<double> sums = sum_over_design(features() + 1, planes(), add);
+    for (Index j = 0; j < features(); ++j) {
+      sums.row(j) = (sums.row(j) - means_(j) * sums.row(features()) - ridge_ * weights.row(j)) / scales_(j);
+    }
+    return sums.topRows(features());
+  }
+
+  RowMatrix<double> with_biases(const Eigen::MatrixXd& weights) const {
+    RowMatrix<double> all(features() + 1, planes());
+    all.topRows(features()) = weights;
+    all.row(features()) = target_means_ - means_.transpose().lazyProduct(weights);
+    return all;
   }
 
   /// `products` is X'B of the centred and scaled columns.
-  LinearSolution solution(const Eigen::MatrixXd& weights, const Eigen::MatrixXd& products) const {
-    RowMatrix<double> all(X_.width(), planes());
-    all.topRows(features()) = weights;
-    all.row(features()) = target_means_ - means_.transpose().lazyProduct(weights);
+  Fitted solution(const Eigen::MatrixXd& weights, const Eigen::MatrixXd& products) const {
     const double explained = (scales_.asDiagonal() * weights).cwiseProduct(products).sum();
     const double objective = total_weight_ * (1 - target_means_.array().square()).sum() - explained;
-    return {std::move(all), {.iterations = 1, .objective = std::max(objective, 0.0), .converged = true}};
+    return {with_biases(weights), center_, {.iterations = 1, .objective = std::max(objective, 0.0), .converged = true}};
   }
 
-  const TrainingSet<Scalar, Kind>& data_;
-  const Design& X_;
+  const Data& data_;
   double ridge_;
+  Vector<Scalar> center_;
   double total_weight_ = 0;
   Eigen::RowVectorXd target_means_;
   Eigen::VectorXd means_;   ///< Of the design's columns.

@@ -123,7 +123,7 @@ struct LinearSvm {
   LinearScorer<Scalar> train(const TrainingSet<Scalar, Kind>& data) const {
     const detail::NewtonLimits limits = detail::checked_newton_limits("LinearSvm", c, tolerance, max_iterations);
     detail::check_linear_problem(data, "LinearSvm");
-    const auto X = detail::make_design(data.X, detail::Passes::many);
+    const auto X = detail::resident_design(data);
     const double first_c = detail::soft_c(X, data.weights);
     const auto [planes, report] =
         detail::solve_one_against_rest(data, [&](detail::RowTargets rows, const Monitor& monitor) {

@@ -4,6 +4,7 @@
 #include <discern/core/matrix.hpp>
 #include <discern/linear/design.hpp>
 #include <discern/simd/vector.hpp>
+#include <tuple>
 
 /// \file
 /// The losses that the Newton method minimises, as functions of each row's scores.
@@ -46,6 +47,8 @@ struct LinePoint {
   double slope = 0;
   double curvature = 0;
   double reach = 0;  ///< The largest change among the scores whose curvature varies smoothly with them.
+
+  static auto fields(auto& self) { return std::tie(self.value, self.slope, self.curvature, self.reach); }
 
   LinePoint& operator+=(const LinePoint& other) {
     value += other.value;

@@ -49,7 +49,7 @@ LevelledRows<Scalar, RowMatrix<Scalar>> levelled_rows(const TrainingSet<Scalar>&
 /// Sparse rows are centred only as far as they stay sparse, and each column is divided by its largest value.
 template <Real Scalar>
 LevelledRows<Scalar, SparseSamples<Scalar>> levelled_rows(const SparseTrainingSet<Scalar>& data) {
-  const SparseDesign<Scalar> design(data.X);
+  const SparseDesign<Scalar> design(data.X, rough_center(data.X));
   const SparseRows<Scalar>& X = design.samples().all();
   Eigen::VectorXd largest = Eigen::VectorXd::Zero(X.cols());
   for (Index k = 0; k < X.entries(); ++k) {
@@ -135,8 +135,8 @@ double training_errors(const LinearScorer<Scalar>& model, const TrainingSet<Scal
 /// tends to 0, and otherwise stays above ln 2.
 template <Real Scalar, class Kind>
 std::optional<LinearScorer<Scalar>> separating_planes(const TrainingSet<Scalar, Kind>& data, const Report& report) {
-  const auto X = make_design(data.X, Passes::many);
-  RowTargets rows = class_targets(data);
+  const auto X = resident_design(data);
+  RowTargets rows = class_targets(data, data.classes);
   std::fill_n(rows.weights.begin(), data.rows(), 1.0);
   Newton newton(X, std::move(rows), 0, data.monitor);
   NewtonLimits limits{.tolerance = 1e-3, .iterations = 0, .low_enough = 0.5, .products = 20};

@@ -7,6 +7,7 @@
 #include <discern/core/parallel.hpp>
 #include <discern/core/progress.hpp>
 #include <discern/linear/loss.hpp>
+#include <utility>
 #include <vector>
 
 /// \file
@@ -59,17 +60,15 @@ class FactorizedHessian {
       lower_ = add_moved_rows();
       peak_ = lower_.diagonal();
     }
-    require(peak_.allFinite(), "the squares of the features overflow: scale them down");
-    factorize(penalty);
   }
 
-  Eigen::VectorXd solve(const Eigen::VectorXd& right) const { return cholesky_.solve(right); }
+  /// The lower triangle of this process's rows, without the penalty.
+  const RowMatrix<double>& lower() const { return lower_; }
 
- private:
-  /// Raises the diagonal by as little as lets collinear columns pass.
-  void factorize(double penalty) {
-    const Index features = lower_.rows() - 1;
-    Eigen::MatrixXd hessian = lower_;
+  /// Takes the `lower` of all processes. It raises the diagonal by as little as lets collinear columns pass.
+  void factorize(Eigen::MatrixXd hessian, double penalty) {
+    require(hessian.diagonal().allFinite(), "the squares of the features overflow: scale them down");
+    const Index features = hessian.rows() - 1;
     hessian.diagonal().head(features).array() += penalty;
     hessian.diagonal() = (hessian.diagonal().array() > 0).select(hessian.diagonal(), 1.0);
     double damping = 1e-14;
@@ -79,6 +78,9 @@ class FactorizedHessian {
     } while (cholesky_.compute(hessian).info() != Eigen::Success);
   }
 
+  Eigen::VectorXd solve(const Eigen::VectorXd& right) const { return cholesky_.solve(right); }
+
+ private:
   std::vector<double> used_;  ///< The curvature with which each row is in the sum.
   RowMatrix<double> lower_;
   Eigen::VectorXd peak_;  ///< The largest diagonal since the sum was started.
@@ -88,23 +90,12 @@ class FactorizedHessian {
 /// The Hessians' diagonals, around the means of the columns so that the bias is decoupled. It suits any width.
 class DiagonalHessians {
  public:
-  template <class Design>
-  void update(const Design& X, const double* curvatures, Index outputs, double penalty) {
-    const Index features = X.width() - 1;
-    const auto sum = [&](const auto& add) {
-      return sum_over_blocks(
-          X.blocks(), X.product_cost() * outputs, X.width(), outputs, [&](Index block, double* sums) {
-            X.with_block(block,
-                         [&](const auto& rows) { add(rows, curvatures + block * outputs * design_block_rows, sums); });
-          });
-    };
-    means_ =
-        sum([&](const auto& rows, const double* lines, double* sums) { rows.add_transposed(lines, outputs, sums); });
-    inverses_ = sum([&](const auto& rows, const double* lines, double* sums) {
-      for (Index output = 0; output < outputs; ++output) {
-        rows.add_squares(lines + output * design_block_rows, sums + output, outputs);
-      }
-    });
+  /// Takes the sums of the design's columns and of their squares, weighted by each output's curvatures.
+  void update(RowMatrix<double> sums, RowMatrix<double> sums_of_squares, double penalty) {
+    means_ = std::move(sums);
+    inverses_ = std::move(sums_of_squares);
+    const Index features = means_.rows() - 1;
+    const Index outputs = means_.cols();
     require(inverses_.allFinite(), "the squares of the features overflow: scale them down");
     // With more columns than rows, most eigenvalues equal the penalty, and the full diagonal would scatter them.
     constexpr double share = 0.01;

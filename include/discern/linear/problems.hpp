@@ -9,12 +9,33 @@
 #include <discern/linear/scorer.hpp>
 #include <optional>
 #include <string_view>
+#include <tuple>
+#include <utility>
 #include <vector>
 
 /// \file
 /// What lies between a linear trainer and the Newton method: targets, limits, and one problem for each class.
 
 namespace discern::detail {
+
+/// The rough centre of the largest share of a team's rows.
+template <Real T>
+struct ShareCenter {
+  Index rows;
+  Vector<T> center;
+
+  static auto fields(auto& self) { return std::tie(self.rows, self.center); }
+  ShareCenter& operator+=(const ShareCenter& other) { return other.rows > rows ? *this = other : *this; }
+};
+
+/// The design of the rows that this process keeps, for many passes, around the same centre in its whole team.
+template <class Data, class T = typename Data::Scalar>
+auto resident_design(const Data& data) {
+  const auto& X = data.resident()->X;
+  ShareCenter<T> share{X.rows(), X.rows() > 0 ? rough_center(X) : Vector<T>(Vector<T>::Zero(X.cols()))};
+  merge_over_team(data, share);
+  return make_design(X, std::move(share.center));
+}
 
 /// A weight for each row of the design, and a target of `target_of(the row's class)`.
 template <class Data, class TargetOf>
@@ -35,9 +56,8 @@ RowTargets one_against_rest_targets(const Data& data, int positive) {
 
 /// The targets of a `LogLoss`.
 template <class Data>
-RowTargets class_targets(const Data& data) {
-  return data.classes == 2 ? one_against_rest_targets(data, 1)
-                           : row_targets(data, data.classes, [](int label) { return label; });
+RowTargets class_targets(const Data& data, int classes) {
+  return classes == 2 ? one_against_rest_targets(data, 1) : row_targets(data, classes, [](int label) { return label; });
 }
 
 struct LinearSolution {

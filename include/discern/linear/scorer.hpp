@@ -5,6 +5,7 @@
 #include <discern/core/error.hpp>
 #include <discern/core/memory.hpp>
 #include <discern/core/progress.hpp>
+#include <discern/core/row_source.hpp>
 #include <discern/core/sparse.hpp>
 #include <discern/linear/hyperplane.hpp>
 #include <discern/linear/sparse_design.hpp>
@@ -29,8 +30,9 @@ template <class Data>
 void check_linear_problem(const Data& data, std::string_view method) {
   constexpr Index most_weights = Index{1} << 28;
   data.require_two_classes(method);
-  require(data.features() <= most_weights / planes_for(data.classes), method, ": ", data.features(), " features and ",
-          data.classes, " classes need more than ", most_weights, " weights. Drop the unused columns");
+  require(data.features() <= most_weights / planes_for(class_count(data)), method, ": ", data.features(),
+          " features and ", class_count(data), " classes need more than ", most_weights,
+          " weights. Drop the unused columns");
 }
 
 }  // namespace detail

@@ -5,6 +5,7 @@
 #include <discern/core/memory.hpp>
 #include <discern/core/sparse.hpp>
 #include <discern/linear/design.hpp>
+#include <utility>
 #include <vector>
 
 /// \file
@@ -163,25 +164,34 @@ class SparseBlock {
 };
 
 /// Only the columns that are stored in every row are centred. No other can lie far off, measured by its own spread.
+template <Real T>
+Vector<T> rough_center(const SparseSamples<T>& X) {
+  std::vector<int> full(X.row(0).columns, X.row(0).columns + X.row(0).size);
+  for (Index row = 0; row < X.rows() && !full.empty(); ++row) {
+    const SparseRow<T> x = X.row(row);
+    std::erase_if(full, [&](int column) { return !std::binary_search(x.columns, x.columns + x.size, column); });
+  }
+  Vector<T> center = Vector<T>::Zero(X.cols());
+  for (const int column : full) {
+    center(column) = rough_median(X.rows(), [&](Index row) {
+      const SparseRow<T> x = X.row(row);
+      return x.values[std::lower_bound(x.columns, x.columns + x.size, column) - x.columns];
+    });
+  }
+  return center;
+}
+
 template <Real Scalar>
 class SparseDesign {
  public:
   using Work = double;
 
-  explicit SparseDesign(const SparseSamples<Scalar>& X) : X_(X), center_(Vector<Scalar>::Zero(X.cols())) {
-    std::vector<int> full(X.row(0).columns, X.row(0).columns + X.row(0).size);
+  /// The centre is 0 in each column that some row does not store.
+  SparseDesign(const SparseSamples<Scalar>& X, Vector<Scalar> center) : X_(X), center_(std::move(center)) {
     for (Index row = 0; row < rows(); ++row) {
-      const SparseRow<Scalar> x = X.row(row);
-      std::erase_if(full, [&](int column) { return !std::binary_search(x.columns, x.columns + x.size, column); });
-      gram_cost_ += (x.size + 1) * (x.size + 2);
+      gram_cost_ += (X.row(row).size + 1) * (X.row(row).size + 2);
     }
-    for (const int column : full) {
-      center_(column) = rough_median(rows(), [&](Index row) {
-        const SparseRow<Scalar> x = X.row(row);
-        return x.values[std::lower_bound(x.columns, x.columns + x.size, column) - x.columns];
-      });
-    }
-    if (!full.empty()) {
+    if (!center_.isZero(0)) {
       X_ = X.with_values([&](int column, Scalar value) { return value - center_(column); });
     }
   }
@@ -197,8 +207,7 @@ class SparseDesign {
 
   template <class Use>
   void with_block(Index block, const Use& use) const {
-    const Index first = block * design_block_rows;
-    use(SparseBlock<Scalar>(X_.all().slice(first, std::min(design_block_rows, rows() - first))));
+    use(SparseBlock<Scalar>(X_.all().slice(block * design_block_rows, rows_in_block(rows(), block))));
   }
 
  private:
@@ -208,12 +217,12 @@ class SparseDesign {
 };
 
 template <Real Scalar>
-SparseDesign<Scalar> make_design(const SparseSamples<Scalar>& X, Passes /*passes*/) {
-  return SparseDesign<Scalar>(X);
+SparseDesign<Scalar> make_design(const SparseSamples<Scalar>& X, Vector<Scalar> center) {
+  return {X, std::move(center)};
 }
 
 /// The kinds of samples that the linear methods take: dense and sparse rows.
 template <class Kind>
-concept LinearSamples = requires(const Kind& X) { make_design(X, Passes::few); };
+concept LinearSamples = requires(const Kind& X) { rough_center(X); };
 
 }  // namespace discern::detail

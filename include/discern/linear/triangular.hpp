@@ -6,6 +6,7 @@
 #include <discern/core/matrix.hpp>
 #include <discern/core/progress.hpp>
 #include <numeric>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -46,12 +47,9 @@ struct TriangularSystem {
         pivots(j) -= upper(rank, j) * upper(rank, j);
       }
     }
-    Matrix<T> right(rank, products.cols());
-    for (Index i = 0; i < rank; ++i) {
-      right.row(i) =
-          (products.row(order[i]) - upper.col(i).head(i).transpose().lazyProduct(right.topRows(i))) / upper(i, i);
-    }
-    return {std::move(order), upper.topRows(rank), std::move(right)};
+    TriangularSystem system{std::move(order), upper.topRows(rank), {}};
+    system.right = system.forward_substitute(products);
+    return system;
   }
 
   /// From A and B, by Householder's method with pivoting. It ends at the first pivot that is not above `least_pivot`.
@@ -74,6 +72,16 @@ struct TriangularSystem {
       rows.col(order[j]) = upper.col(j);
     }
     return rows;
+  }
+
+  /// The `right` that goes with the products A'B.
+  Matrix<T> forward_substitute(const Matrix<T>& products) const {
+    Matrix<T> values(rank(), products.cols());
+    for (Index i = 0; i < rank(); ++i) {
+      values.row(i) =
+          (products.row(order[i]) - upper.col(i).head(i).transpose().lazyProduct(values.topRows(i))) / upper(i, i);
+    }
+    return values;
   }
 
   /// Solves with the independent columns of `upper`.
@@ -157,6 +165,34 @@ struct TriangularSystem {
       x.row(rows[i]) = sorted.row(i);
     }
     return x;
+  }
+};
+
+/// The rows of a least-squares problem |A x - B|^2. Once they are many, fewer with the same solution take their place.
+template <Real T = double>
+struct ReducedRows {
+  Matrix<T> A;
+  Matrix<T> B;
+
+  static auto fields(auto& self) { return std::tie(self.A, self.B); }
+
+  /// Leaves no more rows than columns.
+  void reduce() {
+    if (A.rows() > A.cols()) {
+      auto system = TriangularSystem<T>::from_rows(A, std::move(B), 0);
+      *this = {system.unpermuted(), std::move(system.right)};
+    }
+  }
+
+  ReducedRows& operator+=(const ReducedRows& other) {
+    if (A.rows() > 2 * A.cols()) {
+      reduce();
+    }
+    A.conservativeResize(A.rows() + other.A.rows(), Eigen::NoChange);
+    B.conservativeResize(A.rows(), Eigen::NoChange);
+    A.bottomRows(other.A.rows()) = other.A;
+    B.bottomRows(other.B.rows()) = other.B;
+    return *this;
   }
 };
 
