@@ -98,6 +98,19 @@ TEST_CASE("a nameless first column is left out only if it names the rows") {
   CHECK(read_any(",x,y\na,1,3\nb,2,4\n", {.label = 0}).y == Strings{"a", "b"});
 }
 
+TEST_CASE("margins and row names at the left are all left out") {
+  for (const std::string_view text :
+       {",Unnamed: 0,x,c\n0,0,5,a\n1,1,6,b\n", ",,x,c\n,1,5,a\n,2,6,b\n", ",,5,a\n,,6,b\n"}) {
+    CHECK(has_rows(read_any(text, {.missing = Missing::nan}), Table{{5.0}, {6.0}}, {"a", "b"}));
+  }
+}
+
+TEST_CASE("a file that a spreadsheet took for one column is refused with the cause") {
+  CHECK_THROWS_WITH(read_any("x,c;;\n1,a;;\n"), mentions("each line ends in ';'"));
+  CHECK(read_any("x,c;\n1,a;\n", {.separator = ','}).y == Strings{"a;"});
+  CHECK_THROWS_WITH(read_any("\"x,c\"\n\"1,a\"\n"), mentions("whole lines are in quotes"));
+}
+
 TEST_CASE("the numbers that pandas gives nameless columns are not taken for a sample") {
   const std::string text = ",0,1,2,3\n" + repeated("0,5,6,7,3\n1,8,9,9,4\n", 6);
   CHECK_THROWS_WITH(read_any(text, {.missing = Missing::nan}), mentions("line 1:") && mentions("`header`"));

@@ -92,9 +92,8 @@ inline bool has_real_names(const Columns& like) {
 inline ChosenColumns match_names(const FileColumns& columns, const std::vector<Index>& candidates,
                                  const Columns& like) {
   WordMap<std::vector<Index>> places;
-  for (auto column = candidates.rbegin(); column != candidates.rend(); ++column) {
-    places[columns.name_of(*column)].push_back(*column);
-  }
+  for (const Index column : candidates) places[columns.name_of(column)].push_back(column);
+  for (auto& [name, left] : places) std::ranges::reverse(left);  // They are taken from the back.
   ChosenColumns chosen;
   for (const std::string& name : like.feature_names) {
     std::vector<Index>& left = places[name];

@@ -21,11 +21,14 @@ inline bool must_find_categories(const CsvOptions& options) {
   return !options.like && (options.text == Text::categories || !options.categorical.empty());
 }
 
+inline CsvWords words_given_in(const CsvOptions& options) {
+  return options.like ? CsvWords{.categories = options.like->categories} : CsvWords{};
+}
+
 template <Real Scalar>
 Dataset<Scalar> read_csv_from(TextSource source, const CsvOptions& options) {
   const CsvLayout layout = find_csv_layout(source.top(), options, source.name());
-  CsvWords words;
-  if (options.like) words.categories = options.like->categories;
+  CsvWords words = words_given_in(options);
   if (must_find_categories(options)) {
     source.make_repeatable();
     CsvSurvey<Scalar> survey(layout, options);
@@ -42,8 +45,7 @@ Dataset<Scalar> read_csv_from(TextSource source, const CsvOptions& options) {
 template <Real Scalar>
 DataStream<Scalar> stream_csv_from(TextSource source, const CsvOptions& options) {
   const CsvLayout layout = find_csv_layout(source.top(), options, source.name());
-  CsvWords words;
-  if (options.like) words.categories = options.like->categories;
+  CsvWords words = words_given_in(options);
   if (must_find_categories(options)) {
     CsvSurvey<Scalar> survey(layout, options);
     if (source.can_repeat()) {

@@ -82,23 +82,23 @@ inline bool looks_like_header_for(const CsvRecord& first, const Columns& like) {
   return std::ranges::none_of(first.cells, holds_number) && 2 * missing < std::ssize(first.cells);
 }
 
-/// Whether the rows' first cells count them: 0, 1, 2 or 1, 2, 3, and so on.
-inline bool first_cells_count(CsvTable rows) {
+/// Whether a column counts the rows: 0, 1, 2 or 1, 2, 3, and so on.
+inline bool counts_rows(CsvTable rows, std::size_t column) {
   if (rows.size() < 3) return false;
-  const auto number = [&](std::size_t row) { return parse_number<int>(rows[row].cells.front().text); };
+  const auto number = [&](std::size_t row) { return parse_number<int>(rows[row].at(column).text); };
   const int start = number(0) == 0 ? 0 : 1;
   return number(0) == start && number(1) == start + 1 && number(2) == start + 2;
 }
 
-/// Whether the rows' first cells could be their names: whole numbers or words that count or do not repeat.
-inline bool first_cells_name(CsvTable rows) {
+/// Whether a column could hold the rows' names: whole numbers or words that count or do not repeat.
+inline bool names_rows(CsvTable rows, std::size_t column) {
   std::unordered_set<std::string_view> names;
   for (const CsvRecord& row : rows) {
-    const CsvCell& cell = row.cells.front();
+    const CsvCell cell = row.at(column);
     if (cell.text.empty() || (holds_number(cell) && !parse_number<Index>(cell.text))) return false;
     names.insert(cell.text);
   }
-  return !rows.empty() && (names.size() == rows.size() || first_cells_count(rows));
+  return !rows.empty() && (names.size() == rows.size() || counts_rows(rows, column));
 }
 
 /// Whether the header has no cell above the row names, as R's `write.table` leaves it.
@@ -107,8 +107,8 @@ inline bool header_skips_row_names(CsvTable table) {
   const auto is_one_longer = [&](const CsvRecord& row) { return row.width == table.front().width + 1; };
   const auto starts_quoted = [](const CsvRecord& row) { return row.cells.front().kind == CsvCell::Kind::quoted; };
   return std::ranges::none_of(table.front().cells, holds_number) && std::ranges::all_of(rows, is_one_longer) &&
-         usual_width(rows) > table.front().cells.size() && first_cells_name(rows) &&
-         (std::ranges::all_of(rows, starts_quoted) || first_cells_count(rows));
+         usual_width(rows) > table.front().cells.size() && names_rows(rows, 0) &&
+         (std::ranges::all_of(rows, starts_quoted) || counts_rows(rows, 0));
 }
 
 /// Watches for a first row that may be a header of numbers, such as years, wavelengths or the positions 0, 1, 2: it

@@ -75,43 +75,53 @@ inline bool starts_with_header(CsvTable table, const CsvLayout& layout, const Cs
   return *header;
 }
 
-/// Reads the names, and returns the nameless columns that hold no data: the margins, and the row names that R and
-/// pandas save.
-inline std::vector<Index> read_header(CsvTable table, CsvLayout& layout) {
-  std::vector<std::string>& names = layout.columns.names;
-  if (header_skips_row_names(table)) names.emplace_back();
+inline std::vector<std::string> names_in_header(CsvTable table, const CsvLayout& layout) {
+  std::vector<std::string> names(header_skips_row_names(table) ? 1 : 0);
   for (const CsvCell& cell : table.front().cells) {
     require(cell.kind <= CsvCell::Kind::quoted, layout.columns.file, ", line ", layout.first_line, ", column ",
             names.size() + 1, ": the quotes around this name do not match");
     names.push_back(cell.word());
   }
-  for (Index column = 0; column < std::ssize(names); ++column) {
+  return names;
+}
+
+/// The first row's last cells may be missing, so the rows below it have a say.
+inline std::size_t width_without_header(CsvTable table, const std::optional<Columns>& like) {
+  std::size_t width = like ? like->feature_names.size() : 0;
+  for (const CsvRecord& row : table) width = std::max(width, row.cells.size());
+  return std::min(width, table.front().width);
+}
+
+/// Notes the margins, and returns them with the columns of row names, which R and pandas save under no name.
+inline std::vector<Index> find_columns_without_data(CsvTable rows, bool header, CsvLayout& layout) {
+  std::vector<Index> unused;
+  for (Index column = 0; column < layout.columns.size(); ++column) {
+    const std::string& name = layout.columns.names[column];
+    const bool leads = std::ssize(unused) == column;
     const auto is_empty = [&](const CsvRecord& row) { return row.at(column).text.empty(); };
-    if (names[column].empty() && std::ranges::all_of(table.subspan(1), is_empty)) layout.margins.push_back(column);
+    if (name.empty() && (header || (leads && rows.size() > 1)) && std::ranges::all_of(rows, is_empty)) {
+      layout.margins.push_back(column);
+      unused.push_back(column);
+    } else if (header && leads && (name.empty() || name.starts_with("Unnamed: 0")) && names_rows(rows, column)) {
+      unused.push_back(column);
+    }
   }
-  std::vector<Index> unused = layout.margins;
-  const bool nameless = names.front().empty() || names.front() == "Unnamed: 0";
-  if (nameless && first_cells_name(table.subspan(1))) unused.push_back(0);
   return unused;
 }
 
 /// Fills in the names of the columns, and chooses among them.
 inline void describe_columns(CsvLayout& layout, CsvTable table, bool header, CsvOptions options) {
-  const CsvRecord& first = table.front();
-  if (header) {
-    const std::vector<Index> unused = read_header(table, layout);
-    const bool found_by_name = options.like && has_real_names(*options.like);
-    if (!found_by_name) options.ignore.insert(options.ignore.end(), unused.begin(), unused.end());
-  } else {
-    // The first row's last cells may be missing.
-    std::size_t width = first.cells.size();
-    for (const CsvRecord& row : table) width = std::max(width, std::min(row.cells.size(), first.width));
-    if (options.like) width = std::max(width, std::min(first.width, options.like->feature_names.size()));
-    layout.columns.names.resize(width);
-  }
+  layout.columns.names =
+      header ? names_in_header(table, layout) : std::vector<std::string>(width_without_header(table, options.like));
   require(options.like || !options.label || layout.columns.size() >= 2, layout.columns.file, ", line ",
-          layout.first_line,
-          ": there is only one column, but a row needs a feature and a label. Check the `separator` option");
+          layout.first_line, ": there is only one column, but a row needs a feature and a label. ",
+          table.front().cells.front().kind == CsvCell::Kind::quoted ? "If whole lines are in quotes, remove those"
+                                                                    : "Check the `separator` option");
+  // A model's columns are found by name, or else an empty one may be a feature that these rows all lack.
+  if (!options.like || (header && !has_real_names(*options.like))) {
+    const std::vector<Index> unused = find_columns_without_data(table.subspan(header ? 1 : 0), header, layout);
+    options.ignore.insert(options.ignore.end(), unused.begin(), unused.end());
+  }
   layout.chosen = choose_columns(layout.columns, options);
 }
 
@@ -128,6 +138,12 @@ inline CsvLayout find_csv_layout(std::string_view lines, const CsvOptions& optio
   const CsvTable table = std::span(records).subspan(count_titles(records));
   const std::size_t body_start = lines.size() - body.size();
   layout.first_line += std::ranges::count(lines.substr(0, body_start + table.front().start), '\n');
+
+  // A spreadsheet that expects semicolons leaves them after the lines of a file with commas.
+  const auto ends_in_semicolon = [&](const CsvRecord& row) { return row.cells.back().text.ends_with(';'); };
+  require(options.separator || layout.separator == ';' || !std::ranges::all_of(table, ends_in_semicolon), file,
+          ": each line ends in ';', which is not the separator. Remove those, or set the `separator` option if they "
+          "belong to the cells");
 
   const bool lone_column = !options.like && options.label && table.front().width < 2;
   const bool header = !lone_column && starts_with_header(table, layout, options);
