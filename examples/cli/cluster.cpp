@@ -1,36 +1,34 @@
 // discern cluster: finds the groups among the rows of one file.
-#include <algorithm>
+#include <cmath>
 #include <cstdint>
 #include <discern/clustering/elbow.hpp>
 #include <discern/clustering/gaussian_mixture.hpp>
-#include <discern/features/standardize.hpp>
-#include <iomanip>
-#include <iostream>
 #include <limits>
 #include <memory>
-#include <nlohmann/json.hpp>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "command.hpp"
+#include "figures.hpp"
+#include "options.hpp"
+#include "output.hpp"
+#include "plane.hpp"
+#include "results.hpp"
 #include "table.hpp"
 #include "terminal.hpp"
 
 namespace tool {
 namespace {
 
-using discern::Index;
-using Points = discern::RowMatrix<double>;
-
 struct ClusterOptions {
-  TableSource source;
+  Source source;
   std::optional<int> k;
   int max_k = 10;
   std::string method = "kmeans";
   std::string scale = "auto";
   std::uint64_t seed = 0;
-  bool json = false;
+  ResultOptions results;
   bool assignments = false;
 };
 
@@ -38,20 +36,22 @@ struct ClusterOptions {
 struct Space {
   Points X;
   bool standardized;
+  discern::FitOptions fit_options;
   std::optional<discern::Elbow<double>> elbow{};
 
   const discern::Elbow<double>& find_elbow(const ClusterOptions& options) {
-    if (!elbow) elbow = discern::elbow(discern::KMeans{.seed = options.seed}, X, options.max_k);
+    if (!elbow) elbow = discern::elbow(discern::KMeans{.seed = options.seed}, X, options.max_k, fit_options);
     return *elbow;
   }
 };
 
 /// Standardising mends columns in different units, but blows up a column of noise beside one that holds the groups.
 /// So the file's own units win if they show more groups.
-Space choose_space(const Points& X, const ClusterOptions& options) {
-  Space raw{X, false};
+Space choose_space(const Data& data, const ClusterOptions& options) {
+  const discern::FitOptions fit_options{.weights = data.weights, .progress = progress_of("clustering")};
+  Space raw{prepared_features(data, false), false, fit_options};
   if (options.scale == "none") return raw;
-  Space standard{discern::fit(discern::Standardize{}, X).transform(X), true};
+  Space standard{prepared_features(data), true, fit_options};
   if (options.scale == "auto" && raw.find_elbow(options).k > standard.find_elbow(options).k) return raw;
   return standard;
 }
@@ -61,94 +61,150 @@ struct Clusters {
   std::vector<int> assignments;
   std::string measure;  ///< The name of `objective`.
   double objective;
+  Grouping group_of;
   std::vector<double> inertias{};  ///< For each k that the elbow tried.
 };
 
-Clusters find_clusters(Space& space, const ClusterOptions& options) {
-  using namespace discern;
-  if (options.method == "mixture") {
-    const auto model =
-        fit(GaussianMixture{.components = options.k, .max_components = options.max_k, .seed = options.seed}, space.X);
-    return {model.components(), model.predict(space.X), "bic", model.bic()};
-  }
-  if (options.k) {
-    const auto model = fit(KMeans{.k = *options.k, .seed = options.seed}, space.X);
-    return {*options.k, model.assignments(), "inertia", model.inertia()};
-  }
-  const Elbow<double>& found = space.find_elbow(options);
-  return {found.k, found.model.assignments(), "inertia", found.model.inertia(), found.inertias};
+Grouping grouping_by(auto model) {
+  return [model = std::move(model)](const Points& X) {
+    const std::vector<int> clusters = model.predict(X);
+    return std::vector<std::size_t>(clusters.begin(), clusters.end());
+  };
 }
 
-/// Each cluster's number of rows, and their mean in the file's units.
-struct Summary {
-  Eigen::VectorXi sizes;
-  Points means;
+Clusters find_clusters(Space& space, const ClusterOptions& options) {
+  if (options.method == "mixture") {
+    const discern::GaussianMixture mixture{
+        .components = options.k, .max_components = options.max_k, .seed = options.seed};
+    const auto model = discern::fit(mixture, space.X, space.fit_options);
+    return {model.components(), model.predict(space.X), "bic", model.bic(), grouping_by(model)};
+  }
+  if (options.k) {
+    const auto model = discern::fit(discern::KMeans{.k = *options.k, .seed = options.seed}, space.X, space.fit_options);
+    return {*options.k, model.assignments(), "inertia", model.inertia(), grouping_by(model)};
+  }
+  const auto& [k, inertias, model] = space.find_elbow(options);
+  return {k, model.assignments(), "inertia", model.inertia(), grouping_by(model), inertias};
+}
 
-  Summary(const Points& X, const Clusters& clusters)
-      : sizes(Eigen::VectorXi::Zero(clusters.k)), means(Points::Zero(clusters.k, X.cols())) {
-    for (Index row = 0; row < X.rows(); ++row) {
-      const int cluster = clusters.assignments[row];
-      means.row(cluster) += (X.row(row) - means.row(cluster)) / ++sizes(cluster);
+/// Each cluster's number of rows, and their mean in the file's units. For a category that is the share of the rows.
+struct Profile {
+  Eigen::VectorXi sizes;
+  Strings names;
+  std::vector<Eigen::VectorXd> means;  ///< For each name.
+
+  Profile(const Data& data, const Clusters& clusters) : sizes(Eigen::VectorXi::Zero(clusters.k)) {
+    for (const int cluster : clusters.assignments) ++sizes(cluster);
+    for (Index feature = 0; feature < data.X.cols(); ++feature) {
+      const std::string& name = data.feature_names[feature];
+      const auto values = data.X.col(feature).array();
+      if (!is_categorical(data.categories, feature)) {
+        add(name, values, clusters);
+        continue;
+      }
+      for (double position = 0; const std::string& category : data.categories[feature]) {
+        add(concat(name, " = ", category), (values == position++).cast<double>(), clusters);
+      }
     }
+  }
+
+  /// Missing values do not count, and a cluster with no other has a mean of NaN.
+  void add(const std::string& name, const Eigen::ArrayXd& values, const Clusters& clusters) {
+    Eigen::ArrayXd known = Eigen::ArrayXd::Zero(clusters.k);
+    Eigen::ArrayXd mean = known;
+    for (Index row = 0; row < values.size(); ++row) {
+      const int cluster = clusters.assignments[row];
+      if (!std::isnan(values(row))) mean(cluster) += (values(row) - mean(cluster)) / ++known(cluster);
+    }
+    names.push_back(name);
+    means.emplace_back((known > 0).select(mean, std::nan("")));
+  }
+
+  /// With a column for each cluster.
+  std::vector<Strings> lines() const {
+    std::vector<Strings> all{{"cluster"}, {"rows"}};
+    for (const std::string& name : names) all.push_back({"mean " + name});
+    for (Index cluster = 0; cluster < sizes.size(); ++cluster) {
+      all[0].push_back(concat(cluster));
+      all[1].push_back(concat(sizes(cluster)));
+      for (std::size_t i = 0; i < means.size(); ++i) all[i + 2].push_back(rounded(means[i](cluster)));
+    }
+    return all;
   }
 };
 
-void print_clusters_as_json(const Table& table, const Space& space, const Clusters& clusters,
-                            const ClusterOptions& options) {
-  using Json = nlohmann::ordered_json;
-  const Summary summary(table.data.X, clusters);
-  Json report{{"rows", table.data.X.rows()},
-              {"features", table.data.feature_names},
-              {"notes", table.notes},
-              {"standardized", space.standardized},
-              {"method", options.method},
-              {"k", clusters.k},
-              {clusters.measure, clusters.objective}};
-  if (!clusters.inertias.empty()) report["inertias"] = clusters.inertias;
+Json clusters_as_json(const Table& table, const Space& space, const Clusters& clusters, const ClusterOptions& options) {
+  const Profile profile(table.data, clusters);
+  Json json{{"rows", table.rows},
+            {"features", profile.names},
+            {"notes", table.notes.lines},
+            {"standardized", space.standardized},
+            {"method", options.method},
+            {"k", clusters.k},
+            {clusters.measure, clusters.objective}};
+  if (!clusters.inertias.empty()) json["inertias"] = clusters.inertias;
   for (Index cluster = 0; cluster < clusters.k; ++cluster) {
-    const auto mean = summary.means.row(cluster);
-    report["clusters"].push_back({{"rows", summary.sizes(cluster)}, {"mean", std::vector(mean.begin(), mean.end())}});
+    Json entry{{"rows", profile.sizes(cluster)}};
+    for (const Eigen::VectorXd& mean : profile.means) entry["mean"].push_back(mean(cluster));
+    json["clusters"].push_back(entry);
   }
-  report["assignments"] = clusters.assignments;
-  std::cout << report.dump(2, ' ', false, Json::error_handler_t::replace) << '\n';
+  json["assignments"] = clusters.assignments;
+  return json;
 }
 
-void print_clusters(const Table& table, const Space& space, const Clusters& clusters, const ClusterOptions& options) {
+std::string describe_space(const Table& table, const Space& space) {
+  return concat(counted(table.rows, "row"), ", ", counted(table.data.X.cols(), "feature"), ", ",
+                space.standardized ? "standardised" : "in their own units");
+}
+
+std::string clusters_as_text(const Table& table, const Space& space, const Clusters& clusters,
+                             const ClusterOptions& options) {
   const auto chosen_by = options.k ? "" : options.method == "mixture" ? ", by the least BIC" : ", at the elbow";
-  std::cout << table.data.X.rows() << " rows, " << table.data.X.cols() << " features, "
-            << (space.standardized ? "standardised" : "in their own units") << '\n'
-            << options.method << ": k = " << clusters.k << chosen_by << "; " << clusters.measure << ' '
-            << clusters.objective << "\n\n";
-
-  // The names come last, so that their widths on the screen cannot upset the columns.
-  const auto print_line = [](const auto& values, const std::string& name) {
-    for (const auto value : values) std::cout << std::setw(13) << value;
-    std::cout << "  " << printable(name) << '\n';
-  };
-  const Summary summary(table.data.X, clusters);
-  print_line(Eigen::VectorXi::LinSpaced(clusters.k, 0, static_cast<int>(clusters.k) - 1), "cluster");
-  print_line(summary.sizes, "rows");
-  for (Index feature = 0; feature < summary.means.cols(); ++feature) {
-    print_line(summary.means.col(feature), "mean " + table.data.feature_names[feature]);
-  }
-
-  if (!clusters.inertias.empty()) std::cout << "\n  k      inertia\n";
+  const std::string text = concat(describe_space(table, space), '\n', options.method, ": k = ", clusters.k, chosen_by,
+                                  "; ", clusters.measure, ' ', rounded(clusters.objective), "\n\n",
+                                  aligned(Profile(table.data, clusters).lines()));
+  std::vector<Strings> curve{{"k", "inertia"}};
   for (Index k = 1; k <= std::ssize(clusters.inertias); ++k) {
-    std::cout << std::setw(3) << k << std::setw(13) << clusters.inertias[k - 1]
-              << (k == clusters.k ? "  elbow\n" : "\n");
+    curve.push_back({concat(k, k == clusters.k ? " (elbow)" : ""), rounded(clusters.inertias[k - 1])});
   }
+  return clusters.inertias.empty() ? text : concat(text, '\n', aligned(curve));
+}
+
+void write_cluster_report(const Table& table, const Space& space, const Clusters& clusters,
+                          const ClusterOptions& options) {
+  report::Page page("Clusters in " + file_name(options.source.file), describe_space(table, space));
+  page.add(report::Summary{
+      {{"Clusters", concat(clusters.k)}, {"Method", options.method == "mixture" ? "Gaussian mixture" : "k-means"}}});
+  page.add(report::Notes{table.notes.lines});
+  page.add(report::Elbow{clusters.inertias, static_cast<std::size_t>(clusters.k)});
+
+  const std::vector<std::size_t> groups(clusters.assignments.begin(), clusters.assignments.end());
+  report::Regions regions = regions_in_plane({.X = space.X}, space.X, groups, clusters.group_of);
+  for (Index cluster = 0; cluster < clusters.k; ++cluster) regions.groups.push_back(concat("cluster ", cluster));
+  regions.clusters = true;
+  page.add(regions);
+
+  const std::vector<Strings> lines = Profile(table.data, clusters).lines();
+  page.add(report::TextTable{
+      "Each cluster", "The means are in the file's own units.", lines[0], {lines.begin() + 1, lines.end()}});
+  write_page(page, options.results.report);
 }
 
 void cluster(const ClusterOptions& options) {
+  check_outputs({options.results.report}, {options.source.file});
   Table table = read_samples(options.source);
-  Space space = choose_space(table.data.X, options);
+  Space space = choose_space(table.data, options);
   const Clusters clusters = find_clusters(space, options);
-  if (!options.k && clusters.k == options.max_k) table.notes.emplace_back("there may be more clusters (see --max-k)");
-  for (const std::string& note : table.notes) tell(note);
+  if (!options.k && clusters.k == options.max_k) table.notes.add("there may be more clusters (see --max-k)");
+  if (!options.results.report.empty()) write_cluster_report(table, space, clusters, options);
   if (options.assignments) {
-    for (const int assignment : clusters.assignments) std::cout << assignment << '\n';
+    std::string lines;
+    for (const int assignment : clusters.assignments) lines += concat(assignment, '\n');
+    print(lines);
+  } else if (options.results.json) {
+    print(clusters_as_json(table, space, clusters, options));
   } else {
-    (options.json ? print_clusters_as_json : print_clusters)(table, space, clusters, options);
+    print(clusters_as_text(table, space, clusters, options));
   }
 }
 
@@ -171,8 +227,9 @@ void define_cluster(CLI::App& command) {
       ->check(CLI::IsMember({"auto", "standard", "none"}))
       ->capture_default_str();
   command.add_option("--seed", options->seed, "The seed that draws the starts")->capture_default_str();
-  command.add_flag("--json", options->json, "Print JSON instead of tables");
+  add_result_options(command, options->results);
   command.add_flag("--assignments", options->assignments, "Print only each row's cluster")->excludes("--json");
+  add_examples(command, {"cluster iris.csv --report groups.html", "cluster iris.csv --k 3 --assignments"});
   command.callback([options] { cluster(*options); });
 }
 

@@ -1,17 +1,37 @@
 // The discern command. Each subcommand, and each family of methods, is a file that adds itself.
 #include <CLI/CLI.hpp>
 #include <exception>
-#include <iostream>
+#include <new>
 #include <string>
 
 #include "command.hpp"
+#include "options.hpp"
+#include "output.hpp"
 #include "terminal.hpp"
 
+namespace {
+
+/// The library's messages name its options as `header`.
+std::string in_terms_of_the_tool(std::string message) {
+  for (const std::string name : {"label", "ignore", "categorical", "header", "separator", "decimal"}) {
+    const std::string quoted = '`' + name + '`';
+    for (auto place = message.find(quoted); place != std::string::npos; place = message.find(quoted)) {
+      message.replace(place, quoted.size(), name == "header" ? "--header or --no-header" : "--" + name);
+    }
+  }
+  return message;
+}
+
+}  // namespace
+
 int main(int argc, char** argv) {
+  tool::exit_on_interrupt();
   CLI::App app("Classifies the rows of a table.", "discern");
   app.set_version_flag("--version", "discern " DISCERN_TOOL_VERSION);
   app.require_subcommand(1);
   for (const auto& [name, define] : tool::commands()) define(*app.add_subcommand(name));
+  tool::add_examples(app, {"compare iris.csv --report iris.html", "train iris.csv -o iris.model",
+                           "evaluate iris.model test.csv", "predict iris.model new.csv > labels.csv", "train --help"});
 
   try {
     app.parse(argc, argv);
@@ -20,12 +40,11 @@ int main(int argc, char** argv) {
   } catch (const CLI::ParseError& error) {
     tool::tell(std::string(error.what()) + " (see --help)");
     return 2;
-  } catch (const std::exception& error) {
-    tool::tell(error.what());
+  } catch (const std::bad_alloc&) {
+    tool::tell("there is not enough memory");
     return 1;
-  }
-  if (!std::cout.flush()) {
-    tool::tell("cannot write to standard output");
+  } catch (const std::exception& error) {
+    tool::tell(in_terms_of_the_tool(error.what()));
     return 1;
   }
   return 0;

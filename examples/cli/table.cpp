@@ -1,88 +1,78 @@
 #include "table.hpp"
 
 #include <algorithm>
-#include <cctype>
 #include <cmath>
-#include <discern/io/csv.hpp>
-#include <discern/io/libsvm_data.hpp>
-#include <functional>
-#include <iterator>
+#include <filesystem>
 #include <set>
 #include <string_view>
 #include <utility>
 
+#include "row_ids.hpp"
+
 namespace tool {
 namespace {
 
-using discern::Index;
-using discern::detail::concat;
-using discern::detail::excerpt;
-using discern::detail::parse_number;
-using discern::detail::require;
-
-/// On the command line columns count from 1, as they do in messages.
-discern::CsvColumn column_from(const std::string& text) {
-  const auto position = parse_number<Index>(text);
-  if (!position) return text;
-  require(*position != 0, "there is no column 0: the first is 1, and the last is -1");
-  return *position > 0 ? *position - 1 : *position;
+void drop_feature(Table& table, Index feature) {
+  Data& data = table.data;
+  for (auto row : data.X.rowwise()) std::shift_left(row.begin() + feature, row.end(), 1);
+  data.X.conservativeResize(data.X.rows(), data.X.cols() - 1);
+  data.feature_names.erase(data.feature_names.begin() + feature);
+  if (!data.categories.empty()) data.categories.erase(data.categories.begin() + feature);
+  table.columns.feature_names = data.feature_names;
+  table.columns.categories = data.categories;
 }
 
-std::string lower_case(std::string text) {
-  for (char& c : text) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  return text;
-}
-
-bool is_name_of_row_numbers(const std::string& name) {
-  const std::string lower = lower_case(name);
-  return lower == "id" || lower == "index" || lower == "row" || lower == "no" || lower == "#" ||
-         lower.ends_with("_id") || lower.ends_with(" id") || lower.starts_with("unnamed");
-}
-
-/// Whether a column only numbers the rows. In a file sorted by class, such a column gives the class away.
-///
-/// It holds distinct whole numbers. It also says so in its name, or is in order, or packs its range more tightly than
-/// measurements could without repeating one.
-bool numbers_the_rows(const discern::Dataset<>& data, Index column) {
-  const auto cells = data.X.col(column);
-  if (!std::all_of(cells.begin(), cells.end(), [](double cell) { return cell == std::round(cell); })) return false;
-  std::vector<double> values(cells.begin(), cells.end());
-  const bool in_order = std::ranges::is_sorted(values) || std::ranges::is_sorted(values, std::greater{});
-  std::ranges::sort(values);
-  if (std::ranges::adjacent_find(values) != values.end()) return false;
-  if (is_name_of_row_numbers(data.feature_names[column])) return true;
-
-  // Among n random draws from a range of r, none repeats with a chance of about exp(-n^2 / 2r).
-  const auto count = static_cast<double>(values.size());
-  const double range = values.back() - values.front() + 1;
-  return count >= 10 && (in_order || count * count / (2 * range) >= 5);
-}
-
-void leave_out_row_numbers(Table& table, const std::string& file) {
-  discern::Dataset<>& data = table.data;
-  std::vector<Index> kept;
-  std::vector<std::string> kept_names;
-  for (Index column = 0; column < data.X.cols(); ++column) {
-    const std::string& name = data.feature_names[column];
-    if (numbers_the_rows(data, column)) {
-      table.notes.push_back(
-          concat("left out ", excerpt(name), ", which seems only to number the rows (see --keep-ids)"));
+void leave_out_ids(Table& table, const std::string& file, bool by_index) {
+  Data& data = table.data;
+  for (Index feature = 0; feature < data.X.cols(); ++feature) {
+    const auto reason = why_only_an_id(data, feature);
+    if (!reason) continue;
+    const std::string name = excerpt(data.feature_names[feature]);
+    require(data.X.cols() > 1, file, " has no feature but ", name, ", which ", *reason, ". To use it, pass --keep-ids");
+    table.notes.add("left out ", name, ", which ", *reason, " (see --keep-ids)");
+    if (by_index) {
+      data.X.col(feature).setZero();  // It keeps its place, and the scaling makes a model ignore it.
     } else {
-      kept.push_back(column);
-      kept_names.push_back(name);
+      drop_feature(table, feature--);
     }
   }
-  require(!kept.empty(), file, " has no feature but ", excerpt(data.feature_names.front()),
-          ", which seems only to number the rows. If it is a measurement, pass --keep-ids");
-  if (std::ssize(kept) == data.X.cols()) return;
-  data.X = data.X(Eigen::seqN(0, data.X.rows()), kept).eval();
-  data.feature_names = std::move(kept_names);
+}
+
+/// Such as "'a' and 'b'", or "7 columns, such as 'a'".
+std::string some_columns(const Table& table, const std::vector<Index>& features) {
+  Strings names;
+  for (const Index feature : features) names.push_back(excerpt(table.columns.feature_names[feature]));
+  return names.size() <= 4 ? listed(names) : concat(names.size(), " columns, such as ", names.front());
+}
+
+/// `gaps` counts each feature's missing cells.
+void note_preparation(Table& table, const Eigen::RowVectorX<Index>& gaps, std::string_view filling) {
+  const auto note_gaps = [&](bool categorical, std::string_view verb, std::string_view how) {
+    std::vector<Index> features;
+    for (Index feature = 0; feature < gaps.size(); ++feature) {
+      if (gaps(feature) > 0 && is_categorical(table.columns.categories, feature) == categorical)
+        features.push_back(feature);
+    }
+    if (features.empty()) return;
+    table.notes.add(verb, counted(gaps(features).sum(), "missing cell"), " of ", some_columns(table, features), how);
+  };
+  note_gaps(false, "imputed ", concat(", with the ", filling, " of the training rows"));
+  note_gaps(true, "took ", ", for a category of its own");
+  if (const auto features = categorical_features(table.columns.categories); !features.empty()) {
+    table.notes.add("one-hot encoded ", some_columns(table, features), ", with the categories of the training rows");
+  }
+}
+
+Eigen::RowVectorX<Index> gaps_in(const Points& X) {
+  Eigen::RowVectorX<Index> gaps = Eigen::RowVectorX<Index>::Zero(X.cols());
+  for (const auto row : X.rowwise()) gaps += row.array().isNaN().cast<Index>().matrix();
+  return gaps;
 }
 
 void check_classes(const Table& table, const std::string& file) {
-  const std::string label = excerpt(table.data.label_name);
+  const std::string label = excerpt(table.columns.label_name);
   const Index classes = std::ssize(table.class_sizes);
-  require(classes >= 2, file, ": every row has the label ", excerpt(table.data.y.front()), " in ", label,
+  require(classes >= 2, file, ": every row has the label ", excerpt(table.class_sizes.begin()->first), " in ", label,
           ". Choose the column of classes with --label");
 
   const auto is_fraction = [](const auto& entry) {
@@ -90,8 +80,8 @@ void check_classes(const Table& table, const std::string& file) {
     return number && *number != std::round(*number);
   };
   const bool measured = classes > 20 && std::ranges::any_of(table.class_sizes, is_fraction);
-  require(!measured && 2 * classes <= table.data.X.rows(), file, ": ", label, " has ", classes, " different values in ",
-          table.data.X.rows(), " rows, too many to be classes. Choose the column of classes with --label");
+  require(!measured && 2 * classes <= table.rows, file, ": ", label, " has ", classes, " different values in ",
+          table.rows, " rows, too many to be classes. Choose the column of classes with --label");
 }
 
 /// Points out labels such as "Cat" and "cat", or "1" and "1.0".
@@ -99,133 +89,113 @@ void note_similar_labels(Table& table) {
   std::map<std::string, std::string_view> first_spellings;
   for (const auto& [label, size] : table.class_sizes) {
     const auto number = parse_number<double>(label);
-    const auto [first, is_new] = first_spellings.emplace(number ? concat(*number) : lower_case(label), label);
-    if (!is_new)
-      table.notes.push_back(concat(excerpt(first->second), " and ", excerpt(label), " are separate classes"));
+    const auto [first, is_new] =
+        first_spellings.emplace(number ? concat(*number) : discern::detail::lower_case(label), label);
+    if (!is_new) table.notes.add(excerpt(first->second), " and ", excerpt(label), " are separate classes");
   }
 }
 
-/// The options for a file that needs no labels. A last column with text and no number at the top is left out.
-discern::CsvOptions options_without_label(discern::detail::TextReader& text, const TableSource& source, Table& table) {
-  using namespace discern::detail;
-  discern::CsvOptions options = source.csv;
-  options.label = discern::no_label;
-  const std::string_view top = top_of(text);
-  const CsvLayout layout = find_csv_layout(top, options, text.name());
-  if (layout.roles.back() != CsvLayout::Role::feature) return options;
-
-  const std::size_t last = layout.roles.size() - 1;
-  bool has_text = false;
-  for (const CsvRecord& row : sample_records(top.substr(layout.data_start), layout.separator)) {
-    if (last >= row.cells.size() || row.cells[last].is_missing()) continue;
-    if (holds_number(row.cells[last])) return options;
-    has_text = true;
-  }
-  if (has_text) {
-    options.ignore.emplace_back(Index{-1});
-    table.notes.push_back(concat("left out ", excerpt(layout.name_of(last)), ", which holds text"));
-  }
-  return options;
-}
-
-/// Points out a last column of numbers that may well be classes.
-void note_possible_classes(Table& table) {
-  const auto last = table.data.X.col(table.data.X.cols() - 1);
-  const Index values = std::ssize(std::set<double>(last.begin(), last.end()));
-  if (table.data.X.cols() > 1 && values <= 10 && 10 * values <= last.size()) {
-    table.notes.push_back(concat(excerpt(table.data.feature_names.back()),
-                                 " has few different values. If they are classes, leave it out with --label"));
+/// A last column of text is taken for classes, and one of numbers that may be is pointed out.
+void leave_out_classes(Table& table) {
+  const Data& data = table.data;
+  const Index last = data.X.cols() - 1;
+  if (last == 0 || table.columns.file_columns.empty() || data.feature_names[last] != table.columns.file_columns.back())
+    return;
+  const std::string name = excerpt(data.feature_names[last]);
+  if (is_categorical(data.categories, last)) {
+    table.notes.add("left out ", name, ", which holds text");
+    drop_feature(table, last);
+  } else if (const auto cells = data.X.col(last); cells.allFinite()) {
+    const Index values = std::ssize(std::set<double>(cells.begin(), cells.end()));
+    if (values <= 10 && 10 * values <= cells.size()) {
+      table.notes.add(name, " has few different values. If they are classes, leave it out with --label");
+    }
   }
 }
 
-/// Whether the first line with two words has a number and then `index:`, as no table of numbers does.
-bool is_libsvm(discern::detail::TextReader& text) {
-  while (text.lines().empty() && !text.at_end()) text.advance(0);
-  const discern::detail::LibsvmText start{text.name(), text.lines()};
-  for (std::string_view rest = start.lines; !rest.empty();) {
-    discern::detail::LibsvmLine line(start, discern::detail::take_line(rest));
-    const std::string_view label = line.word();
-    if (!label.empty() && !parse_number<double>(label)) return false;
-    if (line.at_end()) continue;
-    const std::string_view entry = line.word();
-    const std::string_view index = entry.substr(0, entry.find(':'));
-    return index != entry && (index == "qid" || parse_number<Index>(index));
-  }
-  return false;
+Table table_of(Contents contents) {
+  Table table{.data = std::move(contents.data), .columns = std::move(contents.columns)};
+  table.columns.takes_missing = true;
+  if (table.columns.label_name.empty()) table.columns.label_name = table.data.label_name = "label";
+  return table;
 }
 
-/// Each feature is called by its index.
-discern::Dataset<> read_libsvm_table(discern::detail::TextReader text, const TableSource& source) {
-  const discern::CsvOptions& csv = source.csv;
-  require(!source.label_given && csv.ignore.empty() && !csv.header && !csv.separator && !csv.decimal, source.file,
-          " is a LIBSVM file, so the options for the columns and marks of CSV do not apply");
-  const discern::detail::LibsvmFile<double> file(std::move(text), {}, false);
-  discern::Dataset<> data{.X = file.dense(), .y = file.labels<std::string>(), .label_name = "label"};
-  for (Index column = 0; column < data.X.cols(); ++column) {
-    data.feature_names.push_back(concat("feature ", column + *file.layout().first_index));
-  }
-  return data;
+void count_rows(Table& table, const Data& rows) {
+  table.rows += rows.X.rows();
+  for (const std::string& label : rows.y) ++table.class_sizes[label];
+}
+
+void note_unlabelled(Table& table, Index rows) {
+  if (rows > 0) table.notes.add("left out ", counted(rows, "row"), " without a label");
 }
 
 }  // namespace
 
-void add_table_options(CLI::App& command, TableSource& source) {
-  discern::CsvOptions& csv = source.csv;
-  command.add_option("FILE", source.file, "A CSV or LIBSVM file with one sample in each row")->required();
-  command
-      .add_option_function<std::string>(
-          "--label",
-          [&source](const std::string& text) {
-            source.csv.label = column_from(text);
-            source.label_given = true;
-          },
-          "The column of classes: a name, or a number from 1 (default: the last)")
-      ->type_name("COLUMN");
-  command.add_option("--ignore", "A column to leave out; may be repeated")
-      ->each([&csv](const std::string& text) { csv.ignore.push_back(column_from(text)); })
-      ->type_name("COLUMN")
-      ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
-  command.add_flag("--keep-ids", source.keep_ids, "Keep columns that seem only to number the rows");
-  command.add_flag_callback("--header", [&csv] { csv.header = true; }, "The first row names the columns");
-  command.add_flag_callback(
-             "--no-header", [&csv] { csv.header = false; }, "The first row is a sample")
-      ->excludes("--header");
-  command
-      .add_option_function<std::string>(
-          "--separator", [&csv](const std::string& text) { csv.separator = text == "tab" ? '\t' : text.front(); },
-          "One of , ; | : or a space, or the word tab (default: detected)")
-      ->check(CLI::IsMember({",", ";", "|", ":", " ", "tab"}).description(""));
-  command
-      .add_option_function<std::string>(
-          "--decimal", [&csv](const std::string& text) { csv.decimal = text.front(); },
-          "The decimal mark, . or , (default: detected)")
-      ->check(CLI::IsMember({".", ","}).description(""));
-}
-
-Table read_table(const TableSource& source) {
-  Table table;
-  discern::detail::TextReader text(source.file);
-  table.data = is_libsvm(text) ? read_libsvm_table(std::move(text), source)
-                               : discern::detail::read_csv_text<double>(std::move(text), source.csv);
-  for (const std::string& label : table.data.y) ++table.class_sizes[label];
+Table read_table(const Source& source) {
+  show_progress("reading " + source.file);
+  Contents contents = read_contents(source, LabelUse::needed);
+  const bool by_index = contents.by_index;
+  Table table = table_of(std::move(contents));
+  count_rows(table, table.data);
   check_classes(table, source.file);
+  note_unlabelled(table, table.data.unlabelled_rows);
   note_similar_labels(table);
-  if (!source.keep_ids) leave_out_row_numbers(table, source.file);
+  if (!source.keep_ids) leave_out_ids(table, source.file, by_index);
+  note_preparation(table, gaps_in(table.data.X), "median");
   return table;
 }
 
-Table read_samples(const TableSource& source) {
-  Table table;
-  discern::detail::TextReader text(source.file);
-  if (is_libsvm(text)) {
-    table.data = read_libsvm_table(std::move(text), source);
-  } else {
-    const discern::CsvOptions options = source.label_given ? source.csv : options_without_label(text, source, table);
-    table.data = discern::detail::read_csv_text<double>(std::move(text), options);
-    if (!options.label && options.ignore == source.csv.ignore) note_possible_classes(table);
-  }
-  if (!source.keep_ids) leave_out_row_numbers(table, source.file);
+Table read_samples(const Source& source) {
+  Table table = table_of(read_contents(source, LabelUse::ignored));
+  table.rows = table.data.X.rows();
+  if (!source.label) leave_out_classes(table);
+  if (!source.keep_ids) leave_out_ids(table, source.file, false);
+  note_preparation(table, gaps_in(table.data.X), "median");
   return table;
 }
+
+std::pair<Table, Batches> stream_table(Source source) {
+  Batches batches = stream_contents(source);
+  Table table = table_of({*batches.begin(), batches.columns()});
+  const Strings all_features = table.columns.feature_names;
+  if (!source.keep_ids && !table.columns.file_columns.empty()) leave_out_ids(table, source.file, false);
+  if (table.columns.feature_names != all_features) {
+    for (const std::string& name : all_features) {
+      if (std::ranges::count(table.columns.feature_names, name) == 0) source.csv.ignore.emplace_back(name);
+    }
+    batches = stream_contents(source);
+  }
+
+  Eigen::RowVectorX<Index> gaps = Eigen::RowVectorX<Index>::Zero(table.data.X.cols());
+  Index unlabelled = 0;
+  for (const Data& batch : batches) {
+    count_rows(table, batch);
+    if (table.class_sizes.size() > 10'000) check_classes(table, source.file);  // before they fill the memory
+    gaps += gaps_in(batch.X);
+    unlabelled += batch.unlabelled_rows;
+    show_progress(concat("reading: ", table.rows, " rows"));
+  }
+  check_classes(table, source.file);
+  note_unlabelled(table, unlabelled);
+  note_similar_labels(table);
+  note_preparation(table, gaps, "mean");
+  return {std::move(table), std::move(batches)};
+}
+
+void note_small_classes(Table& table, int folds) {
+  const auto is_small = [&](const auto& entry) { return entry.second < folds; };
+  const auto small = std::ranges::count_if(table.class_sizes, is_small);
+  if (small == 0 || folds > table.rows) return;
+  const std::string first = excerpt(std::ranges::find_if(table.class_sizes, is_small)->first);
+  table.notes.add(small == 1 ? concat("class ", first, " has") : concat(small, " classes, such as ", first, ", have"),
+                  " fewer rows than the ", folds, " folds, too few to be judged well");
+}
+
+std::string size_of(const Table& table) {
+  return concat(counted(table.rows, "row"), ", ", counted(std::ssize(table.columns.feature_names), "feature"), ", ",
+                table.class_sizes.size(), " classes of '", table.columns.label_name, "'");
+}
+
+std::string file_name(const std::string& path) { return std::filesystem::path(path).filename().string(); }
 
 }  // namespace tool
