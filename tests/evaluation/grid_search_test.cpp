@@ -87,6 +87,13 @@ TEST_CASE("SVMs that start from one another score like separate ones") {
   }
 }
 
+TEST_CASE("linear SVMs score like separate ones, with or without a limit of iterations") {
+  const auto [X, y] = support::blobs(30, 2, 3, 1);
+  const std::vector<Svm<Linear>> grid{
+      {.c = 2, .tolerance = 1e-8}, {.c = 0.1, .tolerance = 1e-8}, {.c = 1, .tolerance = 1e-8, .max_iterations = 2}};
+  check_equals_separate(grid, MatrixXd(X.array() + 100), y, {.folds = 3, .measure = Measure::roc_auc}, 1e-12);
+}
+
 TEST_CASE("each C of a path ends at the optimum and the bias of a fresh start") {
   for (int seed = 0; seed < 12; ++seed) {
     const auto [X, y] = support::blobs(6 + 2 * (seed % 8), 2, 2, 0.7, seed);

@@ -117,6 +117,7 @@ struct SharedWork<Svm<Kernel>> {
     formula.check();
     if constexpr (std::same_as<Kernel, Rbf>) {
       if (table) {
+        problem.cache_bytes /= 2;
         return answers_on_path<Scalar>(TableGram<Scalar>(*table, formula.gamma), problem, fold);
       }
     }
