@@ -85,6 +85,7 @@ class ClusterSums {
   }
 
   ClusterSums& operator+=(const ClusterSums& other) {
+    require(other.sums_.size() == sums_.size() && other.tallies_.size() == tallies_.size(), "KMeans: k differs");
     dispatch([&](auto target) {
       add_cluster_sums(target, other.sums_.data(), other.tallies_, sums_.data(), width_, tallies_.data());
     });

@@ -50,6 +50,7 @@ struct ComponentSums {
   ShiftedSums powers{};
 
   ComponentSums& operator+=(const ComponentSums& other) {
+    require(other.scatters.size() == scatters.size(), "GaussianMixture: the components differ");
     log_likelihood += other.log_likelihood;
     measured_pairs += other.measured_pairs;
     for (std::size_t i = 0; i < scatters.size(); ++i) {

@@ -64,7 +64,7 @@ Index count_distinct_rows(const Data& data, Index enough) {
     }
   });
   // The rows themselves travel only if no member has enough of its own.
-  if (std::ranges::max(data.team().gather(Index{std::ssize(distinct)})) == enough) {
+  if (std::ranges::max(data.team().gather(Index{std::ssize(distinct)})) >= enough) {
     return enough;
   }
   for (const auto& theirs : data.team().gather(std::vector<std::vector<T>>(distinct.begin(), distinct.end()))) {

@@ -84,7 +84,8 @@ class Scatter {
   /// The most rows in a block: two strips of them fit the first-level cache.
   static constexpr Index block_rows = 160;
 
-  explicit Scatter(Index features = 0)
+  Scatter() = default;
+  explicit Scatter(Index features)
       : features_(features),
         lower_(RowMatrix<double>::Zero(round_up(features + 1, strip_tile_rows), round_up(features + 1, panel_width))) {}
 
@@ -131,7 +132,7 @@ class Scatter {
   }
 
  private:
-  Index features_;
+  Index features_ = 0;
   RowMatrix<double> lower_;  ///< The lower triangle of the sums for z with a 1 appended.
 };
 
