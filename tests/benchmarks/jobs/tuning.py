@@ -40,7 +40,6 @@ def searcher(name: str, make: Callable[[], Any], workers: str | None) -> Peer:
 SVM = [
     searcher("scikit-learn (LIBSVM)", lambda: sklearn.svm.SVC(cache_size=1024), "threading"),
     searcher("oneDAL", lambda: sklearnex.svm.SVC(cache_size=1024), None),
-    searcher("oneDAL, fits side by side", lambda: sklearnex.svm.SVC(cache_size=1024), "threading"),
 ]
 KNN = [
     searcher("oneDAL", lambda: sklearnex.neighbors.KNeighborsClassifier(algorithm="brute"), None),
