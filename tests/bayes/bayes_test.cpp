@@ -144,6 +144,16 @@ TEST_CASE("a variance that rests on one stray row does not rule its class out") 
   CHECK(fit(Bayes{}, X, y).predict(MatrixXd{{8, 0.5}}) == Ints{0});
 }
 
+TEST_CASE("a rare value of an indicator is not taken for a heavy tail") {
+  MatrixXd X = MatrixXd::Zero(400, 1);
+  Ints y(400, 0);
+  std::fill_n(y.begin(), 200, 1);
+  X.topRows(100).setOnes();
+  X(399, 0) = 1;
+  const MatrixXd Q = column({0, 1});
+  CHECK(fit(Bayes{}, X, y).scores(Q).isApprox(fit(gaussian(Covariance::full, 0), X, y).scores(Q)));
+}
+
 TEST_CASE("float data far from the origin gives the posteriors of the same data near it") {
   auto [X, y] = skewed_blobs(300, 4, 3);
   const Eigen::MatrixXf far = (X.array() + 1e6).cast<float>();

@@ -25,11 +25,15 @@ class GaussianEstimate {
 
   /// A variance that rests on a few stray rows is likely far too small, and a full covariance multiplies the harm. It
   /// moves towards the other groups' variance, in ratio, by the share of it that one such row holds. A kurtosis up to
-  /// that of an exponential distribution is left alone.
+  /// that of an exponential distribution is left alone, and so is an indicator, which has no further values to surprise
+  /// with.
   void widen_heavy_tails() {
     constexpr double ordinary_kurtosis = 9;
-    for (Index group = 0; group < support_.size(); ++group) {
-      for (Index j = 0; j < typical_.size(); ++j) {
+    for (Index j = 0; j < typical_.size(); ++j) {
+      if (is_indicator(j)) {
+        continue;
+      }
+      for (Index group = 0; group < support_.size(); ++group) {
         double& variance = moments_.variances(group, j);
         const double share = std::min((moments_.kurtoses(group, j) - ordinary_kurtosis) / support_(group), 1.0);
         if (share > 0 && variance < typical_(j)) {
@@ -54,6 +58,20 @@ class GaussianEstimate {
   }
 
  private:
+  /// Whether feature j takes at most two values in all rows. Only then is its kurtosis as low as 1 + skew^2 (Pearson).
+  bool is_indicator(Index j) const {
+    const Eigen::ArrayXd shares = moments_.weights / moments_.weights.sum();
+    const Eigen::ArrayXd offsets = moments_.means.col(j).array() - moments_.means(0, j);
+    const Eigen::ArrayXd gaps = offsets - (shares * offsets).sum();
+    const double variance = (shares * (moments_.variances.col(j).array() + gaps.square())).sum();
+    Tails all;
+    for (Index group = 0; variance > 0 && group < shares.size(); ++group) {
+      all.add({moments_.skews(group, j), moments_.kurtoses(group, j)}, shares(group),
+              std::sqrt(moments_.variances(group, j) / variance), gaps(group) / std::sqrt(variance));
+    }
+    return all.kurtosis <= (1 + all.skew * all.skew) * (1 + 1e-9);
+  }
+
   static void shrink(Eigen::MatrixXd& covariance, double amount) {
     const Eigen::VectorXd variances = covariance.diagonal();
     covariance *= 1 - amount;

@@ -38,6 +38,22 @@ struct Moments {
 
 namespace detail {
 
+/// A feature's skew and kurtosis, as a sum over parts of the rows.
+struct Tails {
+  double skew = 0;
+  double kurtosis = 0;
+
+  /// Adds a part with a `share` of the weight. Its deviation, `width`, and its mean's `shift` from the mean of all are
+  /// in deviations of all, which keeps the powers in range.
+  void add(Tails part, double share, double width, double shift) {
+    const double square = share * width * width;
+    const double cube = square * width * part.skew;
+    skew += cube + shift * (3 * square + share * shift * shift);
+    kurtosis +=
+        square * width * width * part.kurtosis + shift * (4 * cube + shift * (6 * square + share * shift * shift));
+  }
+};
+
 /// Joins the moments of parts of the rows (Chan, Golub and LeVeque, 1979). It works on differences of means, so it
 /// keeps the digits of data far from the origin, and a constant feature keeps a variance of exactly 0.
 template <class = void>
@@ -132,31 +148,24 @@ class MomentSum {
     }
   };
 
-  /// Gives `group` the skews and kurtoses of both. Counting in their joint deviation keeps the powers in range.
+  /// Gives `group` the skews and kurtoses of both.
   static void join_tails(Group& group, const Group& other) {
     const double total = group.weight + other.weight;
     for (Index j = 0; j < group.skews.size(); ++j) {
       const double gap = other.mean(j) - group.mean(j);
       const double variance =
           (group.squares(j) + other.squares(j)) / total + gap * (group.weight / total) * gap * (other.weight / total);
-      double skew = 0;
-      double kurtosis = 0;
+      Tails both;
       const auto add = [&](const Group& side, double offset) {
-        const double share = side.weight / total;
-        const double width = std::sqrt(side.squares(j) / side.weight / variance);
-        const double shift = offset / std::sqrt(variance);
-        const double square = share * width * width;
-        const double cube = square * width * side.skews(j);
-        skew += cube + shift * (3 * square + share * shift * shift);
-        kurtosis += square * width * width * side.kurtoses(j) +
-                    shift * (4 * cube + shift * (6 * square + share * shift * shift));
+        both.add({side.skews(j), side.kurtoses(j)}, side.weight / total,
+                 std::sqrt(side.squares(j) / side.weight / variance), offset / std::sqrt(variance));
       };
       if (variance > 0) {
         add(group, -gap * (other.weight / total));
         add(other, gap * (group.weight / total));
       }
-      group.skews(j) = skew;
-      group.kurtoses(j) = kurtosis;
+      group.skews(j) = both.skew;
+      group.kurtoses(j) = both.kurtosis;
     }
   }
 
