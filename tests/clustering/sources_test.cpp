@@ -91,6 +91,15 @@ TEST_CASE("distinct rows are counted over all batches and all members") {
   CHECK_THROWS_WITH(support::fit_on_team(support::in_shares(X, {}, {3}), four), mentions("3 distinct rows"));
 }
 
+TEST_CASE("members that ask for different numbers of clusters get an error") {
+  const MatrixXd X = support::noise(40, 2);
+  const auto own_k = [&](const TrainingStream<double>& data) {
+    const Index k = 2 + data.team().rank();
+    return KMeans{.k = k, .start = X.topRows(k)}.learn(data);
+  };
+  CHECK_THROWS_AS(support::fit_on_team(support::in_shares(X, {}, {20}), own_k), Error);
+}
+
 TEST_CASE("a mixture is the same on batches and on a team, in every form") {
   for (const Index features : {2, 7}) {
     MatrixXd X = support::blobs(240, features, 3, 2).X;

@@ -91,7 +91,7 @@ class ClusterSums {
     });
     return *this;
   }
-  static auto fields(auto& self) { return std::tie(self.sums_, self.tallies_); }
+  static auto fields(auto& self) { return std::tie(self.tallies_, self.sums_); }
 
   /// The clusters without a row of positive weight.
   std::vector<Index> empty_clusters() const {
