@@ -3,6 +3,7 @@ project(discern VERSION 0.1.0 DESCRIPTION "Fast, exact classification on Eigen" 
 
 option(DISCERN_BUILD_TOOL "Build the discern command (needs CLI11 and nlohmann-json)" OFF)
 option(DISCERN_BUILD_EXAMPLES "Build the example programs" OFF)
+option(DISCERN_BUILD_MPI "Also build the examples and tests that need MPI" OFF)
 option(DISCERN_BUILD_TESTS "Build the tests (needs Catch2)" OFF)
 
 include(GNUInstallDirs)
@@ -26,6 +27,11 @@ if(OpenMP_CXX_FOUND)
   target_link_libraries(discern INTERFACE $<BUILD_INTERFACE:OpenMP::OpenMP_CXX>)
 endif()
 
+# Only a project that links this needs MPI, and finds it itself.
+add_library(discern_mpi INTERFACE)
+add_library(discern::mpi ALIAS discern_mpi)
+target_link_libraries(discern_mpi INTERFACE discern::discern MPI::MPI_CXX)
+
 # Installation. The package looks for OpenMP again, since its user may have another compiler.
 
 set(package_dir ${CMAKE_INSTALL_DATADIR}/cmake/discern)
@@ -40,6 +46,20 @@ if(NOT TARGET discern::discern)
   if(OpenMP_CXX_FOUND)
     target_link_libraries(discern::discern INTERFACE OpenMP::OpenMP_CXX)
   endif()
+endif()
+foreach(discern_component IN LISTS discern_FIND_COMPONENTS)
+  if(discern_component STREQUAL "mpi")
+    find_package(MPI QUIET COMPONENTS CXX)
+    set(discern_mpi_FOUND ${MPI_CXX_FOUND})
+  endif()
+  if(discern_FIND_REQUIRED_${discern_component} AND NOT discern_${discern_component}_FOUND)
+    set(discern_FOUND FALSE)
+    set(discern_NOT_FOUND_MESSAGE "No component '${discern_component}'. The only one is mpi, which needs MPI for C++")
+  endif()
+endforeach()
+if(discern_mpi_FOUND AND NOT TARGET discern::mpi)
+  add_library(discern::mpi INTERFACE IMPORTED)
+  target_link_libraries(discern::mpi INTERFACE discern::discern MPI::MPI_CXX)
 endif()
 ]])
 write_basic_package_version_file(discernConfigVersion.cmake COMPATIBILITY SameMinorVersion ARCH_INDEPENDENT)
@@ -77,6 +97,11 @@ function(discern_unity_build target units)
   math(EXPR batch "(${count} + ${units} - 1) / ${units}")
   set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE ${batch})
 endfunction()
+
+if(DISCERN_BUILD_MPI)
+  set(MPI_CXX_SKIP_MPICXX ON)
+  find_package(MPI REQUIRED COMPONENTS CXX)
+endif()
 
 enable_testing()
 add_subdirectory(examples)

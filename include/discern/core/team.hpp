@@ -3,6 +3,7 @@
 #include <discern/core/archive.hpp>
 #include <discern/core/function_ref.hpp>
 #include <functional>
+#include <source_location>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -39,7 +40,7 @@ class Team {
       Reader(bytes, "a message").read(other);
       return other;
     };
-    sum = decoded(all_reduce_(detail::bytes_of(sum), [&](std::string_view lower, std::string_view higher) {
+    sum = decoded(reduce(detail::bytes_of(sum), [&](std::string_view lower, std::string_view higher) {
       Sum both = decoded(lower);
       both += decoded(higher);
       return detail::bytes_of(both);
@@ -54,7 +55,7 @@ class Team {
       all[0] = std::move(own);
       return all;
     }
-    const std::string bytes = all_reduce_(detail::bytes_of(own), [](std::string_view lower, std::string_view higher) {
+    const std::string bytes = reduce(detail::bytes_of(own), [](std::string_view lower, std::string_view higher) {
       return detail::concat(lower, higher);
     });
     Reader in(bytes, "a message");
@@ -65,6 +66,21 @@ class Team {
   }
 
  private:
+  /// Each message ends in a hash of its caller's name, type included. So members that are out of step get an error, and
+  /// do not take one sum for another.
+  std::string reduce(std::string own, Join join, std::source_location caller = std::source_location::current()) const {
+    const std::string mark = detail::bytes_of(std::hash<std::string_view>{}(caller.function_name()));
+    const auto unmarked = [&](std::string_view bytes) {
+      detail::require(bytes.ends_with(mark), "they send different kinds of message");
+      return bytes.substr(0, bytes.size() - mark.size());
+    };
+    std::string all = all_reduce_(std::move(own) + mark, [&](std::string_view lower, std::string_view higher) {
+      return join(unmarked(lower), unmarked(higher)) + mark;
+    });
+    all.resize(unmarked(all).size());
+    return all;
+  }
+
   int rank_ = 0;
   int size_ = 1;
   AllReduce all_reduce_;
