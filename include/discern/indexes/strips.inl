@@ -130,7 +130,7 @@ void scan_strip_together(Step step, const Strips<T>& strips, Index start, Index 
   for (Index first = 0; left != 0 && first < strips.panels().features(); first += stage_features) {
     const PanelOperand<T> stage = strip_stage(strips, start, first);
     for (QuerySet waiting = std::exchange(left, 0); waiting != 0;) {
-      int members[abreast];
+      int members[abreast]{};
       Vec<T> keys[abreast][strip_keys<T>]{};
       DISCERN_UNROLL
       for (int r = 0; r < abreast; ++r, waiting &= waiting - 1) {
