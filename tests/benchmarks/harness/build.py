@@ -34,9 +34,10 @@ def update(source: str) -> None:
         flags = [*DISCERN_FLAGS, f"-I{PROJECT}/include"]
     else:
         flags = [*PEER_FLAGS, "-idirafter", f"{sys.prefix}/include", *PEER_LIBRARIES.get(source, [])]
-    eigen = subprocess.check_output(["pkg-config", "--cflags", "eigen3"], text=True).split()
+    packages = ["eigen3", *(["ompi-cxx"] if source == "jobs/ranks" else [])]
+    flags += subprocess.check_output(["pkg-config", "--cflags", "--libs", *packages], text=True).split()
     target = executable(source)
-    command = [COMPILER, "-std=c++20", str(file), *flags, *eigen, "-o", str(target)]
+    command = [COMPILER, "-std=c++20", str(file), *flags, "-o", str(target)]
 
     digest = hashlib.sha256(b"".join([repr(command).encode(), *map(Path.read_bytes, sorted(inputs))])).hexdigest()
     stamp = target.with_suffix(".stamp")

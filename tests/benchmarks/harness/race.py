@@ -72,8 +72,10 @@ class Trial:
         output = Path(tempfile.mkdtemp(dir=self.scratch))
         arguments = {"data": FOLDER / str(self.row.data), "output": output, "scratch": self.scratch}
         clock = {"runs": MOST_RUNS, "budget": self.budget(""), "deadline": self.deadline("")}
-        words = [f"{name}={value}" for name, value in (arguments | clock | self.row.options | options).items()]
-        done = subprocess.run([build.executable(source), *words], stdout=subprocess.PIPE, text=True, check=False)
+        arguments |= clock | self.row.options | options
+        launcher = [build.PROJECT / "tests/mpi/launch", str(arguments["ranks"])] if "ranks" in arguments else []
+        command = [*launcher, build.executable(source), *(f"{name}={value}" for name, value in arguments.items())]
+        done = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=False)
         if done.returncode == -signal.SIGALRM:
             signal.raise_signal(signal.SIGALRM)
         if done.returncode:
