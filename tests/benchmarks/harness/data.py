@@ -10,6 +10,8 @@ from pathlib import Path
 
 import numpy as np
 
+from harness import untuned
+
 CACHE = Path(os.environ["DISCERN_BENCHMARK_CACHE"])
 FOLDER = CACHE / "data"
 PARTS = ("train.f32", "train.i32", "test.f32", "test.i32")
@@ -40,7 +42,7 @@ def load(name: str, user_folder: Path | None) -> Data:
     """Loads a set, preparing it on first use."""
     paths = [FOLDER / f"{name}.{part}" for part in PARTS]
     if not all(path.exists() for path in paths):
-        data = SOURCES[name](user_folder)
+        data = SOURCES[name](user_folder) if name in SOURCES else split(*untuned.generate(name))
         FOLDER.mkdir(parents=True, exist_ok=True)
         for path, array in zip(paths, (data.X, data.y, data.Q, data.truth), strict=True):
             table = array[:, None] if array.ndim == 1 else array
