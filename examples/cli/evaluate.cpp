@@ -104,7 +104,7 @@ void evaluate(const EvaluateOptions& options) {
     report::Page page(concat(file_name(options.model), " on ", file_name(options.source.file)), tally);
     page.add(summary);
     page.add(report::Notes{notes.lines});
-    add_confusion(page, confusion);
+    page.add(matrix_of(confusion));
     add_test_figures(page, model.classifier, sample);
     write_page(page, report_file);
   }

@@ -64,21 +64,10 @@ report::Quantity quantity_of(discern::Measure measure) {
           discern::larger_is_better(measure)};
 }
 
-void add_confusion(report::Page& page, const Confusion& confusion) {
+report::ConfusionMatrix matrix_of(const Confusion& confusion) {
   report::ConfusionMatrix matrix{.classes = confusion.classes};
-  report::TextTable table{.heading = "Each class",
-                          .guide =
-                              "Precision is the share of a class's predictions that are right, and recall the share of "
-                              "its rows that are found.",
-                          .columns = {"Class", "Rows", "Precision", "Recall", "F1"}};
-  for (Index i = 0; i < confusion.counts.rows(); ++i) {
-    const auto counts = confusion.counts.row(i);
-    matrix.counts.emplace_back(counts.begin(), counts.end());
-    table.rows.push_back({confusion.classes[i], concat(counts.sum()), as_percent(confusion.precision(i)),
-                          as_percent(confusion.recall(i)), with_decimals(confusion.f1(i), 3)});
-  }
-  page.add(matrix);
-  page.add(table);
+  for (const auto& counts : confusion.counts.rowwise()) matrix.counts.emplace_back(counts.begin(), counts.end());
+  return matrix;
 }
 
 void add_test_figures(report::Page& page, const discern::AnyClassifier& model, const Data& data) {
@@ -105,7 +94,7 @@ void add_held_out_figures(report::Page& page, const Recipe& recipe, const Data& 
   }
   page.add(decision_regions(fit_model(recipe, data), data));
   page.add(roc_curves(classes, data.y, confidence));
-  add_confusion(page, confusion);
+  page.add(matrix_of(confusion));
 }
 
 void write_page(const report::Page& page, const std::string& file) {

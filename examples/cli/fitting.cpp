@@ -1,6 +1,6 @@
 #include "fitting.hpp"
 
-#include <algorithm>
+#include <cmath>
 #include <discern/decision/calibrated.hpp>
 #include <discern/decision/min_risk.hpp>
 #include <exception>
@@ -32,12 +32,13 @@ discern::CrossValidationOptions validation_of(const Data& data, const Judging& j
 }  // namespace
 
 void judge_each(std::span<Standing> field, const Data& data, const Judging& judging) {
-  for (Index number = 1; Standing & standing : field) {
-    const auto options =
-        validation_of(data, judging, concat("[", number++, "/", field.size(), "] ", standing.recipe.title));
+  const auto judge = [&](Index number) {
+    Standing& standing = field[number];
+    const std::string task = concat("[", number + 1, "/", field.size(), "] ", standing.recipe.title);
     standing.rows = data.X.rows();
     try {
-      auto result = discern::cross_validate(pipeline_of(standing.recipe, data), data.X, data.y, options);
+      auto result = discern::cross_validate(pipeline_of(standing.recipe, data), data.X, data.y,
+                                            validation_of(data, judging, task));
       standing.score = result.mean;
       standing.deviation = result.deviation;
       standing.fit_seconds = result.fit_seconds;
@@ -46,6 +47,12 @@ void judge_each(std::span<Standing> field, const Data& data, const Judging& judg
     } catch (const std::exception& error) {
       standing.failure = error.what();
     }
+  };
+  // One fit to few rows cannot keep all threads busy.
+  if (data.X.rows() <= 5000) {
+    discern::detail::parallel_for(std::ssize(field), judge);
+  } else {
+    for (Index number = 0; number < std::ssize(field); ++number) judge(number);
   }
 }
 
@@ -59,7 +66,8 @@ void judge_together(std::span<Standing> field, const Data& data, const Judging& 
   const auto found = discern::grid_search(
       grid, data.X, data.y, validation_of(data, judging, "trying " + counted(std::ssize(grid), "setting")));
   for (std::size_t i = 0; i < field.size(); ++i) {
-    field[i].score = found.scores[i];
+    const double best = found.scores[found.best];
+    field[i].score = std::abs(found.scores[i] - best) <= 1e-12 ? best : found.scores[i];  // so that the same one leads
     field[i].deviation = found.deviations[i];
   }
   field[found.best].predictions = found.predictions;

@@ -36,7 +36,7 @@ struct Standing {
   std::optional<std::string> failure{};
 };
 
-/// Cross-validates the recipes one by one, with their times and predictions.
+/// Cross-validates each recipe alone, for its times and predictions.
 void judge_each(std::span<Standing> field, const Data& data, const Judging& judging);
 
 /// Sooner, since the recipes share work. It gives no times, and only the best recipe's predictions.

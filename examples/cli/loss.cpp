@@ -16,21 +16,25 @@ std::vector<Index> places_of(const Strings& classes, const Strings& names, const
     const auto number = parse_number<double>(label);
     if (found == names.end() && number) found = std::ranges::find(names, number, parse_number<double>);
     require(found != names.end(), file, " has no ", side, " for the class ", excerpt(label),
-            ". Its first column names the decisions, and its first row the true classes");
+            ". Name the decisions in its first column and the true classes in its first row, or give ", classes.size(),
+            " x ", classes.size(), " bare numbers");
     require(std::ranges::count(names, *found) == 1, file, " has more than one ", side, " for ", excerpt(label));
     places.push_back(found - names.begin());
   }
   return places;
 }
 
+/// Rows such as 0,1 could be one number each, but here the classes say that they are two.
 std::optional<Eigen::MatrixXd> bare_numbers(const auto& read, Index classes) {
-  try {
-    const Points numbers = read({.label = discern::no_label, .header = false}).X;
-    if (numbers.rows() == classes && numbers.cols() == classes) return numbers;
-    return std::nullopt;
-  } catch (const discern::Error& /*names*/) {
-    return std::nullopt;
+  for (const std::optional<char> separator : {std::optional<char>(), std::optional(',')}) {
+    try {
+      const Points numbers = read({.label = discern::no_label, .header = false, .separator = separator}).X;
+      if (numbers.rows() == classes && numbers.cols() == classes) return numbers;
+    } catch (const discern::Error& /*not_only_numbers*/) {
+      continue;
+    }
   }
+  return std::nullopt;
 }
 
 }  // namespace

@@ -40,12 +40,19 @@ std::string header_for(const discern::AnyClassifier& model, bool probabilities) 
 }
 
 /// A model that declines to decide gets an empty cell.
-std::string lines_for(const discern::AnyClassifier& model, const Points& X, bool probabilities) {
-  const auto labels = model.decide(X);
-  const Eigen::MatrixXd shares = probabilities ? model.probabilities(X) : Eigen::MatrixXd(X.rows(), 0);
+Strings labels_for(const OpenModel& model, const Points& X) {
+  if (model.any_width) return model.classifier.predict(X);  // LIBSVM never declines.
+  Strings labels;
+  for (const auto& label : model.classifier.decide(X)) labels.push_back(label.value_or(""));
+  return labels;
+}
+
+std::string lines_for(const OpenModel& model, const Points& X, bool probabilities) {
+  const Strings labels = labels_for(model, X);
+  const Eigen::MatrixXd shares = probabilities ? model.classifier.probabilities(X) : Eigen::MatrixXd(X.rows(), 0);
   std::string lines;
   for (Index row = 0; row < X.rows(); ++row) {
-    lines += csv_cell(labels[row].value_or(""));
+    lines += csv_cell(labels[row]);
     for (const double share : shares.row(row)) lines += concat(',', share);
     lines += '\n';
   }
@@ -59,7 +66,7 @@ void predict(const PredictOptions& options) {
   std::string header = header_for(model.classifier, options.probabilities);
   Notes notes;
   for_each_batch(model, options.source, LabelUse::ignored, notes, [&](const Data& batch) {
-    print(std::exchange(header, "") + lines_for(model.classifier, batch.X, options.probabilities));
+    print(std::exchange(header, "") + lines_for(model, batch.X, options.probabilities));
   });
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <iterator>
 #include <set>
 #include <tuple>
 
@@ -10,12 +11,21 @@
 namespace tool {
 namespace {
 
-/// Each round has four times the rows of the one before.
-std::vector<Index> rows_of_rounds(Index rows, const Judging& judging) {
-  constexpr Index most_rows_at_first = 4000;
+/// Wide rows are dear, so fewer of them start.
+Index rows_at_first(const Data& data) {
+  Index width = data.X.cols();
+  for (const Strings& categories : data.categories) width += std::ssize(categories);
+  return std::clamp<Index>(500'000 / width, 1000, 4000);
+}
+
+/// Each round has about five times the rows of the one before.
+std::vector<Index> rows_of_rounds(const Data& data, const Judging& judging) {
+  const Index rows = data.X.rows();
   if (!judging.race) return {rows};
-  std::vector<Index> rounds{std::min(rows, judging.most_rows)};
-  while (rounds.front() > most_rows_at_first) rounds.insert(rounds.begin(), rounds.front() / 4);
+  const Index last = std::min(rows, judging.most_rows);
+  std::vector<Index> rounds;
+  for (Index size = rows_at_first(data); size + size / 4 < last; size *= 5) rounds.push_back(size);
+  rounds.push_back(last);
   return rounds;
 }
 
@@ -25,7 +35,7 @@ Race::Race(const Data& data, const Judging& judging, Judge judge)
     : data_(data),
       judging_(judging),
       judge_(judge),
-      round_rows_(rows_of_rounds(data.X.rows(), judging)),
+      round_rows_(rows_of_rounds(data, judging)),
       sample_(sample_of(data, round_rows_.front(), judging.seed)) {}
 
 void Race::enter(const std::vector<Recipe>& recipes) {
@@ -37,7 +47,7 @@ void Race::enter(const std::vector<Recipe>& recipes) {
 void Race::finish(Notes& notes) {
   Strings rounds{concat(standings_.size(), " on ", round_rows_.front(), " rows")};
   for (const Index rows : std::span(round_rows_).subspan(1)) {
-    const Index leaders = count_leaders();
+    const Index leaders = move_leaders_to_front();
     sample_ = sample_of(data_, rows, judging_.seed);
     judge_(std::span(standings_).first(leaders), sample_, judging_);
     rank();
@@ -59,11 +69,19 @@ void Race::rank() {
   if (const auto& failure = standings_.front().failure) fail("nothing works on this data: ", *failure);
 }
 
-/// The best third of the latest round, but no more than eight.
-Index Race::count_leaders() const {
-  const Index running = std::ranges::count_if(
-      standings_, [&](const Standing& standing) { return !standing.failure && standing.rows == standings_[0].rows; });
-  return std::min(running, std::clamp<Index>((running + 2) / 3, 2, 8));
+/// They are the best four, and the best of each of three methods, since methods gain unequally from more rows.
+Index Race::move_leaders_to_front() {
+  const Index rows = standings_.front().rows;
+  std::set<const Method*> methods_seen;
+  Index leaders = 0;
+  for (auto standing = standings_.begin(); standing != standings_.end(); ++standing) {
+    if (standing->failure || standing->rows < rows) break;
+    const bool leads_its_method = methods_seen.insert(standing->recipe.method).second;
+    if (leaders < 4 || (leads_its_method && methods_seen.size() <= 3)) {
+      std::rotate(standings_.begin() + leaders++, standing, standing + 1);
+    }
+  }
+  return leaders;
 }
 
 double total_variance(const Data& data) {

@@ -31,7 +31,7 @@ class Race {
 
  private:
   void rank();
-  Index count_leaders() const;
+  Index move_leaders_to_front();  ///< Returns their number.
 
   const Data& data_;
   Judging judging_;

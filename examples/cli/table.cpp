@@ -70,10 +70,14 @@ Eigen::RowVectorX<Index> gaps_in(const Points& X) {
 }
 
 void check_classes(const Table& table, const std::string& file) {
+  std::string advice = ". Choose the column of classes with --label";
+  if (const auto words = categorical_features(table.columns.categories); !words.empty()) {
+    advice += concat(". There are words in ", some_columns(table, words));
+  }
   const std::string label = excerpt(table.columns.label_name);
   const Index classes = std::ssize(table.class_sizes);
   require(classes >= 2, file, ": every row has the label ", excerpt(table.class_sizes.begin()->first), " in ", label,
-          ". Choose the column of classes with --label");
+          advice);
 
   const auto is_fraction = [](const auto& entry) {
     const auto number = parse_number<double>(entry.first);
@@ -81,7 +85,7 @@ void check_classes(const Table& table, const std::string& file) {
   };
   const bool measured = classes > 20 && std::ranges::any_of(table.class_sizes, is_fraction);
   require(!measured && 2 * classes <= table.rows, file, ": ", label, " has ", classes, " different values in ",
-          table.rows, " rows, too many to be classes. Choose the column of classes with --label");
+          table.rows, " rows, too many to be classes", advice);
 }
 
 /// Points out labels such as "Cat" and "cat", or "1" and "1.0".
@@ -113,8 +117,21 @@ void leave_out_classes(Table& table) {
   }
 }
 
-Table table_of(Contents contents) {
+/// The reader itself skips a nameless column at the left, such as the index that pandas and R save.
+void note_skipped_columns(Table& table, const Source& source) {
+  const Strings& all = table.columns.file_columns;
+  const auto is_chosen = [&](const discern::CsvColumn& column) {
+    return source.label == column || std::ranges::count(source.csv.ignore, column) > 0;
+  };
+  for (Index i = 0; i < std::ssize(all) && all[i] != table.columns.feature_names.front(); ++i) {
+    if (is_chosen(all[i]) || is_chosen(i) || is_chosen(i - std::ssize(all))) continue;
+    table.notes.add("left out ", excerpt(all[i]), ", which has no name, and holds row names, row numbers or nothing");
+  }
+}
+
+Table table_of(Contents contents, const Source& source) {
   Table table{.data = std::move(contents.data), .columns = std::move(contents.columns)};
+  note_skipped_columns(table, source);
   table.columns.takes_missing = true;
   if (table.columns.label_name.empty()) table.columns.label_name = table.data.label_name = "label";
   return table;
@@ -135,7 +152,7 @@ Table read_table(const Source& source) {
   show_progress("reading " + source.file);
   Contents contents = read_contents(source, LabelUse::needed);
   const bool by_index = contents.by_index;
-  Table table = table_of(std::move(contents));
+  Table table = table_of(std::move(contents), source);
   count_rows(table, table.data);
   check_classes(table, source.file);
   note_unlabelled(table, table.data.unlabelled_rows);
@@ -146,7 +163,7 @@ Table read_table(const Source& source) {
 }
 
 Table read_samples(const Source& source) {
-  Table table = table_of(read_contents(source, LabelUse::ignored));
+  Table table = table_of(read_contents(source, LabelUse::ignored), source);
   table.rows = table.data.X.rows();
   if (!source.label) leave_out_classes(table);
   if (!source.keep_ids) leave_out_ids(table, source.file, false);
@@ -156,7 +173,7 @@ Table read_samples(const Source& source) {
 
 std::pair<Table, Batches> stream_table(Source source) {
   Batches batches = stream_contents(source);
-  Table table = table_of({*batches.begin(), batches.columns()});
+  Table table = table_of({*batches.begin(), batches.columns()}, source);
   const Strings all_features = table.columns.feature_names;
   if (!source.keep_ids && !table.columns.file_columns.empty()) leave_out_ids(table, source.file, false);
   if (table.columns.feature_names != all_features) {

@@ -6,6 +6,7 @@
 #include <discern/evaluation/confusion.hpp>
 #include <iomanip>
 #include <iostream>
+#include <mutex>
 #include <sstream>
 #include <utility>
 
@@ -43,6 +44,8 @@ void show_progress(std::string_view task) {
   using Clock = std::chrono::steady_clock;
   static const bool on_terminal = isatty(STDERR_FILENO) == 1;
   static Clock::time_point last;
+  static std::mutex lock;
+  const std::lock_guard guard(lock);
   if (!on_terminal || (progress_is_shown && Clock::now() - last < std::chrono::milliseconds(50))) return;
   last = Clock::now();
   progress_is_shown = true;

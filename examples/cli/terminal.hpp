@@ -23,7 +23,7 @@ struct Notes {
   void add(const auto&... parts) { tell(lines.emplace_back(concat(parts...))); }
 };
 
-/// Shows what is being done on the last line of standard error, if that is a terminal.
+/// Shows what is being done on the last line of standard error, if that is a terminal. Threads may share it.
 void show_progress(std::string_view task);
 void clear_progress();
 

@@ -107,6 +107,7 @@ TEST_CASE("the tool's errors are one line and a non-zero status") {
   check_refused(run_on({"compare"}, "x,c\n1,a\n\"o\nps\",b\n2.5,a\n"), 1, "line 3, column 1");
   check_refused(run_on({"compare"}, separable({"a"}, 10)), 1, "every row has the label 'a'");
   check_refused(run_tool({"compare", wine_file, "--label", "alcohol"}), 1, "too many to be classes");
+  check_refused(run_tool({"compare", iris_file, "--label", "1"}), 1, "There are words in 'species'");
   check_refused(run_tool({"compare", wine_file, "--label", "kind"}), 1, "no column named 'kind'");
   check_refused(run_tool({"compare", wine_file, "--label", "0"}), 1, "the first is 1");
   check_refused(run_tool({"compare", wine_file, "--folds", "1"}), 1, "folds");

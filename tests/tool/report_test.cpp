@@ -29,8 +29,8 @@ TEST_CASE("each command's report has its figures") {
 }
 
 TEST_CASE("a report takes one feature, words, gaps and a class of one row, and escapes the labels") {
-  const std::string one_feature = separable({"<b>", "a&b"}, 8) + "50.5,rare\n";
-  CHECK_THAT(page_from({"tune"}, one_feature, {"--method", "bayes"}), mentions("&lt;b&gt;") && !mentions("<b>"));
+  const std::string one_feature = separable({"<u>", "a&b"}, 8) + "50.5,rare\n";
+  CHECK_THAT(page_from({"tune"}, one_feature, {"--method", "bayes"}), mentions("&lt;u&gt;") && !mentions("<u>"));
   std::string mixed = "x,colour,c\n";
   for (int row = 0; row < 4; ++row) mixed += "0.5,red,a\n,blue,b\n1.5,,a\n";
   CHECK_THAT(page_from({"tune"}, mixed, {"--method", "logistic"}), mentions("Decision regions"));

@@ -60,6 +60,12 @@ TEST_CASE("a model does not need the columns that name or number the rows") {
   CHECK(model.predict("id,who,x\n9,Ed,1\n") == "c\na\n");
 }
 
+TEST_CASE("the nameless index that pandas saves is left out, with a note") {
+  const TrainedModel model(",x,c\n0,0.5,a\n1,0.6,a\n2,7.5,b\n3,7.6,b\n", {"--method", "knn", "--k", "1"});
+  CHECK_THAT(model.training.err, mentions("left out 'column 1'"));
+  CHECK(model.predict("x\n7\n") == "c\nb\n");
+}
+
 TEST_CASE("a loss moves the decisions away from the costly mistake") {
   const std::string csv = "x,c\n0.1,ill\n0.2,well\n0.3,well\n0.4,well\n";
   const Strings four_votes{"--method", "knn", "--k", "4", "--loss"};

@@ -37,11 +37,11 @@ TEST_CASE("tune judges by another measure, goes on after a failure, and saves th
 
 TEST_CASE("on many rows only the leaders go on to the next round") {
   std::string csv = "x,c\n";
-  for (int row = 0; row < 2200; ++row) csv += "0.5,a\n1.5,b\n";
+  for (int row = 0; row < 2600; ++row) csv += "0.5,a\n1.5,b\n";
   const Json results = json_from({"tune"}, csv, {"--method", "least-squares"}).at("results");
-  CHECK(results.at(1).at("rows") == 4400);
-  CHECK(results.at(2).at("rows") == 1100);
-  CHECK(json_from({"tune"}, csv, {"--method", "least-squares", "--no-race"}).at("results").back().at("rows") == 4400);
+  CHECK(results.at(3).at("rows") == 5200);
+  CHECK(results.at(4).at("rows") == 4000);
+  CHECK(json_from({"tune"}, csv, {"--method", "least-squares", "--no-race"}).at("results").back().at("rows") == 5200);
 }
 
 }  // namespace tune_test
