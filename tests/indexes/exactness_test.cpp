@@ -107,6 +107,13 @@ void check_all_indexes(const M& metric, Index rows, Index cols) {
   }
 }
 
+/// The policy of a searcher that is built already.
+template <class Searcher>
+struct Ready {
+  Searcher searcher;
+  Searcher build(const auto& /*points*/, const auto& /*metric*/) const { return searcher; }
+};
+
 TEMPLATE_TEST_CASE("every index is exact under the Euclidean metric", "", float, double) {
   for (const auto& [rows, cols] : {std::pair{1, 1}, {33, 1}, {1500, 2}, {700, 3}, {300, 18}, {2100, 37}}) {
     check_all_indexes<TestType>(Euclidean{}, std::max(rows, 6), cols);
@@ -138,7 +145,7 @@ TEMPLATE_TEST_CASE("the code and projection screens are exact even where a trial
       const Oracle<T> oracle(all, Euclidean{});
       const Samples<T> points(oracle.X);
       const auto agrees = [&](auto searcher) {
-        return oracle.agrees_with(NeighborIndex<T, Euclidean, decltype(searcher)>(searcher, {}, points.rows(), cols));
+        return oracle.agrees_with(make_index(Ready<decltype(searcher)>{searcher}, oracle.X));
       };
       CHECK(agrees(detail::EmbeddedSearcher<T, Euclidean, detail::Codes>(points, Euclidean{})));
       detail::Embedding<T, Euclidean> embedding(points, {});
@@ -153,8 +160,7 @@ TEST_CASE("codes do not overflow where all features are equally large") {
       support::noise(40 + query_rows, 1).cwiseSign().replicate(1, 300) + 0.01 * support::noise(40 + query_rows, 300);
   const Oracle<float> oracle(signs, Euclidean{});
   using Searcher = detail::EmbeddedSearcher<float, Euclidean, detail::Codes>;
-  CHECK(oracle.agrees_with(
-      NeighborIndex<float, Euclidean, Searcher>({Samples<float>(oracle.X), Euclidean{}}, {}, 40, 300)));
+  CHECK(oracle.agrees_with(make_index(Ready<Searcher>{{Samples<float>(oracle.X), Euclidean{}}}, oracle.X)));
 }
 
 TEMPLATE_TEST_CASE("the Kullback-Leibler tile is exact", "", float, double) {
