@@ -4,6 +4,7 @@
 #include <discern/core/error.hpp>
 #include <discern/io/dataset.hpp>
 #include <discern/io/text.hpp>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -19,6 +20,8 @@ using discern::detail::require;
 using Data = discern::Dataset<>;
 using Points = discern::RowMatrix<double>;
 using Strings = std::vector<std::string>;
+
+inline std::optional<double> number_in(const std::string& text) { return parse_number<double>(text); }
 
 /// Whether a feature holds positions in a list of categories.
 inline bool is_categorical(const std::vector<Strings>& categories, Index feature) {

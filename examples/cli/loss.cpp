@@ -13,8 +13,8 @@ std::vector<Index> places_of(const Strings& classes, const Strings& names, const
   std::vector<Index> places;
   for (const std::string& label : classes) {
     auto found = std::ranges::find(names, label);
-    const auto number = parse_number<double>(label);
-    if (found == names.end() && number) found = std::ranges::find(names, number, parse_number<double>);
+    const auto number = number_in(label);
+    if (found == names.end() && number) found = std::ranges::find(names, number, number_in);
     require(found != names.end(), file, " has no ", side, " for the class ", excerpt(label),
             ". Name the decisions in its first column and the true classes in its first row, or give ", classes.size(),
             " x ", classes.size(), " bare numbers");
@@ -28,7 +28,7 @@ std::vector<Index> places_of(const Strings& classes, const Strings& names, const
 std::optional<Eigen::MatrixXd> bare_numbers(const auto& read, Index classes) {
   for (const std::optional<char> separator : {std::optional<char>(), std::optional(',')}) {
     try {
-      const Points numbers = read({.label = discern::no_label, .header = false, .separator = separator}).X;
+      Points numbers = read({.label = discern::no_label, .header = false, .separator = separator}).X;
       if (numbers.rows() == classes && numbers.cols() == classes) return numbers;
     } catch (const discern::Error& /*not_only_numbers*/) {
       continue;

@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <cmath>
 #include <iterator>
+#include <map>
 #include <set>
 #include <tuple>
+#include <utility>
 
 #include "sample.hpp"
 
@@ -61,11 +63,14 @@ void Race::finish(Notes& notes) {
 
 void Race::rank() {
   const double sign = discern::larger_is_better(judging_.measure) ? -1 : 1;
-  std::ranges::stable_sort(standings_, {}, [&](const Standing& standing) {
+  std::multimap<std::tuple<bool, Index, double>, Standing> ordered;  // It keeps equals in their order.
+  for (Standing& standing : std::exchange(standings_, {})) {
     // Equal means may differ by their rounding.
     const double score = standing.failure ? 0 : std::round(standing.score * 1e12);
-    return std::tuple(standing.failure.has_value(), -standing.rows, sign * score);
-  });
+    const std::tuple key(standing.failure.has_value(), -standing.rows, sign * score);
+    ordered.emplace(key, std::move(standing));
+  }
+  for (auto& [key, standing] : ordered) standings_.push_back(std::move(standing));
   if (const auto& failure = standings_.front().failure) fail("nothing works on this data: ", *failure);
 }
 

@@ -62,7 +62,7 @@ void note_edges(const Recipe& best, const Choices& choices, Notes& notes) {
   for (const Option& option : best.method->options) {
     const auto values = choices.find(option.name);
     if (values == choices.end() || values->second.size() < 3 || !option.words.empty()) continue;
-    const std::string largest = std::ranges::max(values->second, {}, parse_number<double>);
+    const std::string largest = std::ranges::max(values->second, {}, number_in);
     if (best.settings.at(option.name) == largest) {
       notes.add("the best --", option.name, " is the largest that was tried. To try others, give it a list");
     }
