@@ -31,6 +31,9 @@ TEST_CASE("parse_number takes only a whole, finite number") {
   CHECK(parse_number<double>("-.5") == -0.5);
   CHECK(parse_number<int>("+1") == 1);
   CHECK(parse_number<float>("1e-60") == 0.0F);
+  CHECK(parse_number<double>("-1000E-99999999999999999999") == 0);
+  CHECK(parse_number<float>("0." + std::string(70, '0') + "1e+9") == 0.0F);
+  CHECK(!parse_number<float>("1" + std::string(70, '0') + "e-9"));
   for (const char* text : {"", "+", "+-1", "1x", " 1", "1,5", "0x10", "nan", "inf", "1e39"}) {
     CHECK_FALSE(parse_number<float>(text));
   }

@@ -184,7 +184,7 @@ inline std::size_t group_mark_length(std::string_view text, char decimal) {
 
 /// Reads a number with the given decimal mark, a typographic minus sign, or digits in groups of three.
 template <std::floating_point Scalar>
-std::optional<Scalar> parse_cell_number(std::string_view text, char decimal) {
+std::optional<Scalar> parse_cell_number(std::string_view text, char decimal, TooLarge too_large = TooLarge::nothing) {
   constexpr std::string_view minus_sign = "\xE2\x88\x92";
   std::string spelling;
   if (text.starts_with(minus_sign)) {
@@ -208,7 +208,7 @@ std::optional<Scalar> parse_cell_number(std::string_view text, char decimal) {
   if (text.ends_with(',') || text.find(other_decimal_mark(decimal)) != std::string_view::npos) return std::nullopt;
   spelling += text;
   std::ranges::replace(spelling, ',', '.');
-  return parse_number<Scalar>(spelling);
+  return parse_number<Scalar>(spelling, too_large);
 }
 
 /// Whether the text is a number with either decimal mark.

@@ -175,7 +175,7 @@ class CsvRowParser {
              concat(shown, " has the decimal mark '", other, "', but the file's is taken to be '", decimal_,
                     "'. Use one mark throughout, and set the `decimal` option"));
     }
-    if (parse_cell_number<long double>(cell.text, decimal_)) {
+    if (parse_cell_number<double>(cell.text, decimal_, TooLarge::infinity)) {
       refuse(cell, column, concat(shown, " is too large for a ", std::same_as<Scalar, float> ? "float" : "double"));
     }
     return std::nullopt;

@@ -51,7 +51,7 @@ class LibsvmLine {
     const std::optional<Number> value = parse_number<Number>(spelling);
     if (value) return *value;
     if (spelling.empty()) refuse(what, " is missing");
-    if (std::floating_point<Number> && parse_number<long double>(spelling)) {
+    if (std::floating_point<Number> && parse_number<double>(spelling, TooLarge::infinity)) {
       refuse(what, " ", excerpt(spelling), " is too large for a ", std::same_as<Number, float> ? "float" : "double");
     }
     refuse(what, " ", excerpt(spelling), " is not a ",

@@ -178,11 +178,27 @@ inline std::string excerpt(std::string_view text) {
   return shown.append(text.substr(0, length)).append(length < text.size() ? "...'" : "'");
 }
 
+/// For a decimal number that is out of a type's range: whether it is so by being too close to zero.
+inline bool is_below_one(std::string_view number) {
+  const std::string_view digits = number.substr(0, number.find_first_of("eE"));
+  const std::string_view power = number.substr(std::min(digits.size() + 1, number.size()));
+  double exponent = 0;
+  for (const char digit : power.substr(power.starts_with('-') || power.starts_with('+') ? 1 : 0)) {
+    exponent = 10 * exponent + (digit - '0');
+  }
+  const auto point = static_cast<double>(std::min(digits.find('.'), digits.size()));
+  const auto first_digit = static_cast<double>(digits.find_first_of("123456789"));
+  return point - first_digit + (power.starts_with('-') ? -exponent : exponent) <= 0;
+}
+
+/// What a number that is too large for its floating-point type reads as.
+enum class TooLarge { nothing, infinity };
+
 /// The finite number that all of `text` spells, as in C, or nothing. A plus sign may lead. A number too close to zero
-/// for the type reads as zero; one too large for it gives nothing.
+/// for the type reads as zero.
 template <class Number>
   requires std::integral<Number> || std::floating_point<Number>
-std::optional<Number> parse_number(std::string_view text) {
+std::optional<Number> parse_number(std::string_view text, [[maybe_unused]] TooLarge too_large = TooLarge::nothing) {
   if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
   const char* const end = text.data() + text.size();
   Number value{};
@@ -190,8 +206,8 @@ std::optional<Number> parse_number(std::string_view text) {
   if (stop != end) return std::nullopt;
   if constexpr (std::floating_point<Number>) {
     if (error == std::errc::result_out_of_range) {
-      long double wide = 0;
-      if (std::from_chars(text.data(), end, wide).ec == std::errc{} && std::abs(wide) < 1) return Number{0};
+      if (is_below_one(text)) return Number{0};
+      if (too_large == TooLarge::infinity) return std::numeric_limits<Number>::infinity();
     }
     if (!std::isfinite(value)) return std::nullopt;
   }
