@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.21)
-project(discern VERSION 0.1.0 DESCRIPTION "Fast, exact classification on Eigen" LANGUAGES CXX)
+project(discern VERSION 0.2.0 DESCRIPTION "Fast, exact classification on Eigen" LANGUAGES CXX)
 
 option(DISCERN_BUILD_TOOL "Build the discern command (needs CLI11 and nlohmann-json)" OFF)
 option(DISCERN_BUILD_EXAMPLES "Build the example programs" OFF)
@@ -62,7 +62,7 @@ if(discern_mpi_FOUND AND NOT TARGET discern::mpi)
   target_link_libraries(discern::mpi INTERFACE discern::discern MPI::MPI_CXX)
 endif()
 ]])
-write_basic_package_version_file(discernConfigVersion.cmake COMPATIBILITY SameMinorVersion ARCH_INDEPENDENT)
+write_basic_package_version_file(discernConfigVersion.cmake COMPATIBILITY SameMajorVersion ARCH_INDEPENDENT)
 install(TARGETS discern EXPORT discernTargets)
 install(EXPORT discernTargets NAMESPACE discern:: DESTINATION ${package_dir})
 install(FILES ${PROJECT_BINARY_DIR}/discernConfig.cmake ${PROJECT_BINARY_DIR}/discernConfigVersion.cmake

@@ -5,7 +5,7 @@ import textwrap
 from dataclasses import dataclass, field
 from statistics import geometric_mean
 
-from harness import build, machine
+from harness import build, chart, machine
 from harness.job import Row, Verdict
 from harness.race import Result, fastest
 
@@ -82,3 +82,4 @@ def publish(tables: dict[str, str]) -> None:
             raise SystemExit(f"{PAGE} needs the lines <!-- table {name} --> and <!-- end -->")
         page = f"{page[: place.start(1)]}\n{text}\n\n{page[place.end(1) :]}"
     PAGE.write_text(page, encoding="utf-8")
+    PAGE.with_name("speed.svg").write_text(chart.draw(page), encoding="utf-8")
