@@ -2,19 +2,18 @@
 
 #include <algorithm>
 #include <array>
-#include <cerrno>
 #include <cstdint>
 #include <cstring>
 #include <discern/core/archive.hpp>
 #include <discern/core/error.hpp>
 #include <discern/io/replace_file.hpp>
+#include <discern/io/text.hpp>
 #include <filesystem>
 #include <fstream>
 #include <istream>
 #include <ostream>
 #include <string>
 #include <string_view>
-#include <system_error>
 #include <utility>
 
 /// \file
@@ -116,8 +115,7 @@ ModelContent read_model_file(std::istream& stream, std::string name = "the strea
 
 template <class = void>
 ModelContent read_model_file(const std::filesystem::path& path) {
-  std::ifstream file(path, std::ios::binary);
-  if (!file) fail("cannot open ", path.string(), ": ", std::generic_category().message(errno));
+  std::ifstream file = open_to_read(path);
   ModelContent content = read_model_file(file, path.string());
   require(file.peek() == std::ifstream::traits_type::eof(), content.name, " is damaged: more bytes follow the model");
   return content;

@@ -29,6 +29,14 @@ inline std::string_view take_line(std::string_view& text) {
   return line;
 }
 
+inline std::ifstream open_to_read(const std::filesystem::path& path) {
+  std::error_code unknown;
+  require(!std::filesystem::is_directory(path, unknown), "cannot read ", path.string(), ": it is a folder");
+  std::ifstream file(path, std::ios::binary);
+  if (!file) fail("cannot open ", path.string(), ": ", std::generic_category().message(errno));
+  return file;
+}
+
 /// Reads a file or a pipe once, a block at a time.
 ///
 /// The text has no byte-order mark, and each of its lines, the last too, ends in a plain '\n'.
@@ -38,8 +46,7 @@ class TextReader {
 
   /// Opens the file and reads its first block.
   explicit TextReader(const std::filesystem::path& path, std::size_t block_size = default_block_size)
-      : name_(path.string()), file_(path, std::ios::binary) {
-    if (!file_) fail("cannot open ", name_, ": ", std::generic_category().message(errno));
+      : name_(path.string()), file_(open_to_read(path)) {
     std::error_code no_size;  // a pipe's size reads as the largest number
     start(block_size, std::filesystem::file_size(path, no_size));
   }
