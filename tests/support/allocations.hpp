@@ -17,6 +17,14 @@
 namespace support {
 
 inline thread_local std::size_t bytes_allocated = 0;
+/// Counts down with each allocation on this thread. The one that brings it to 0 fails.
+inline thread_local volatile long allocations_to_failure = 0;
+
+inline bool admit_allocation(std::size_t size) {
+  bytes_allocated += size;
+  allocations_to_failure = allocations_to_failure - 1;
+  return allocations_to_failure != 0;
+}
 
 /// The bytes that `call()` asks for on this thread, whether or not it frees them.
 template <class Call>
@@ -34,12 +42,10 @@ void* __libc_malloc(std::size_t size);
 void* __libc_memalign(std::size_t alignment, std::size_t size);
 
 [[gnu::weak]] void* malloc(std::size_t size) noexcept {
-  support::bytes_allocated += size;
-  return __libc_malloc(size);
+  return support::admit_allocation(size) ? __libc_malloc(size) : nullptr;
 }
 [[gnu::weak]] void* aligned_alloc(std::size_t alignment, std::size_t size) noexcept {
-  support::bytes_allocated += size;
-  return __libc_memalign(alignment, size);
+  return support::admit_allocation(size) ? __libc_memalign(alignment, size) : nullptr;
 }
 }
 // NOLINTEND(readability-identifier-naming, misc-definitions-in-headers)

@@ -4,11 +4,14 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <discern/core/fit.hpp>
 #include <functional>
 #include <limits>
 #include <memory>
+#include <new>
+#include <stdexcept>
 #include <stop_token>
 #include <string>
 #include <thread>
@@ -146,6 +149,14 @@ class Conformance {
     const bool same = shared.scores(Q_) == alone && fit_(X_, y_, {}).scores(Q_) == alone;
     other.join();
     CHECK((same && beside == alone && refitted == alone));
+#ifdef _OPENMP
+    std::array<Eigen::MatrixXd, 2> inside;
+#pragma omp parallel for num_threads(2)
+    for (Eigen::MatrixXd& scores : inside) {
+      scores = fit_(X_, y_, {}).scores(Q_);
+    }
+    CHECK((inside[0] == alone && inside[1] == alone));
+#endif
   }
 
   void check_bad_input() const {
@@ -221,10 +232,40 @@ class Conformance {
     std::stop_source source;
     const auto stop = [&](const discern::Progress&) { source.request_stop(); };
     CHECK_THROWS_WITH(fit_(X_, y_, {.progress = stop, .stop = source.get_token()}), mentions("stopped"));
+    const auto give_up = [left = 1](const discern::Progress&) mutable {
+      if (left-- == 0) throw std::range_error("enough");
+    };
+    CHECK_THROWS_AS(fit_(X_, y_, {.progress = give_up}), std::range_error);
+  }
+
+  /// A failed allocation, at several points of a fit and a prediction, is a `std::bad_alloc` and harms nothing.
+  void check_failed_allocations() const {
+#ifdef SUPPORT_COUNTS_ALLOCATIONS
+    with_threads(1, [&] {
+      const Eigen::MatrixXd expected = fit_(X_, y_, {}).scores(Q_);
+      const auto is_clean_with = [&](long failure) {
+        allocations_to_failure = failure;
+        try {
+          return fit_(X_, y_, {}).scores(Q_) == expected;
+        } catch (const std::bad_alloc&) {
+          return true;
+        }
+      };
+      is_clean_with(0);
+      const long count = -allocations_to_failure;
+      for (long point = 0; point < failure_points; ++point) {
+        const bool clean = is_clean_with(1 + point * count / failure_points);
+        allocations_to_failure = 0;
+        CHECK(clean);
+      }
+      CHECK(is_clean_with(0));
+    });
+#endif
   }
 
  private:
   static constexpr Index rows = 150;
+  static constexpr long failure_points = 12;
 
   ErasedFit fit_;
   Expectations expected_;
@@ -247,6 +288,7 @@ void check_conformance(const T& trainer, Expectations expected = {}) {
   suite.check_weights_and_units();
   suite.check_saving();
   suite.check_progress_and_stop();
+  suite.check_failed_allocations();
 }
 
 }  // namespace support
