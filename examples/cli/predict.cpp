@@ -41,7 +41,6 @@ std::string header_for(const discern::AnyClassifier& model, bool probabilities) 
 
 /// A model that declines to decide gets an empty cell.
 Strings labels_for(const OpenModel& model, const Points& X) {
-  if (model.any_width) return model.classifier.predict(X);  // LIBSVM never declines.
   Strings labels;
   for (const auto& label : model.classifier.decide(X)) labels.push_back(label.value_or(""));
   return labels;

@@ -1,11 +1,13 @@
 #include <sys/resource.h>
 
 #include <csignal>
+#include <discern/decision/reject.hpp>
 #include <discern/features/pipeline.hpp>
 #include <discern/features/standardize.hpp>
 #include <discern/indexes/kd_tree.hpp>
 #include <discern/io/any_classifier.hpp>
 #include <discern/io/any_trainer.hpp>
+#include <discern/io/libsvm_model.hpp>
 #include <discern/io/model_file.hpp>
 #include <discern/nearest/knn.hpp>
 #include <discern/nearest/nearest_mean.hpp>
@@ -229,6 +231,13 @@ TEST_CASE("an AnyClassifier answers as the model that it holds") {
   CHECK_THROWS_WITH(any.predict(X.leftCols(2)), mentions("2 features"));
   CHECK_THROWS_WITH(any.predict(std::vector{X}), mentions("dense rows"));
   CHECK_THROWS_WITH(AnyClassifier(model, {.feature_names = {"a"}}), mentions("1 names"));
+}
+
+TEST_CASE("a type-erased model checks the width of a query as the model that it holds would") {
+  const auto [X, y] = support::blobs(60, 3, 3, 1);
+  CHECK_THROWS_WITH(fit(Reject{.trainer = AnyTrainer<>(Svm{})}, X, y).decide(X.leftCols(2)), mentions("2 features"));
+  const AnyClassifier any_width = read_libsvm_model(DISCERN_EXAMPLE_DATA "/iris_petals.model");
+  CHECK(any_width.decide(X)[0] == any_width.predict(X)[0]);
 }
 
 TEST_CASE("a model with a metric of the user's own cannot be saved") {

@@ -81,6 +81,7 @@ class AnyScorer {
 
     void decide(const Rows<T>& rows, std::span<int> decisions) const override {
       if constexpr (Declines<S>) {
+        check_width(rows.cols(), shape_.features);
         scorer_.decide_block(rows, shape_.classes, decisions);
       } else {
         predict(rows, decisions);
