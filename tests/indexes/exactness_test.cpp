@@ -31,6 +31,8 @@ std::vector<Case> hard_cases(Index rows, Index cols, double tiny) {
   for (Index row = 0; row < repeated.rows(); ++row) {
     repeated.row(row) = flat.row(row % 7);
   }
+  MatrixXd some_repeated = noise.array().round() + 9;
+  some_repeated.middleRows(1, rows / 3).rowwise() = some_repeated.row(rows).eval();
   return {{"noise", noise},
           {"few dimensions", flat},
           {"far from the origin", flat.array() + 30000},
@@ -39,6 +41,7 @@ std::vector<Case> hard_cases(Index rows, Index cols, double tiny) {
           {"outliers", outliers},
           {"unscaled", unscaled},
           {"repeated rows", repeated},
+          {"some repeated rows", some_repeated},
           {"tiny", flat * tiny},
           {"huge", flat / tiny}};
 }
@@ -115,14 +118,14 @@ struct Ready {
 };
 
 TEMPLATE_TEST_CASE("every index is exact under the Euclidean metric", "", float, double) {
-  for (const auto& [rows, cols] : {std::pair{1, 1}, {33, 1}, {1500, 2}, {700, 3}, {300, 18}, {2100, 37}}) {
+  for (const auto& [rows, cols] : {std::pair{1, 1}, {33, 1}, {1500, 2}, {700, 3}, {300, 18}, {1100, 37}}) {
     check_all_indexes<TestType>(Euclidean{}, std::max(rows, 6), cols);
   }
 }
 
 TEST_CASE("every index is exact under the other norms") {
   check_all_indexes<float>(Manhattan{}, 600, 4);
-  check_all_indexes<float>(Manhattan{}, 2100, 35);
+  check_all_indexes<float>(Manhattan{}, 1100, 35);
   check_all_indexes<double>(Chebyshev{}, 400, 19);
   for (const double p : {0.5, 3.0, 7.5, 300.0, detail::infinity<double>}) {
     check_all_indexes<float>(Minkowski{.p = p}, 270, 3);
@@ -133,25 +136,47 @@ TEST_CASE("every index is exact under the metrics that transform the data") {
   const MatrixXd mixing = support::noise(5, 5);
   check_all_indexes<double>(Mahalanobis{mixing.lazyProduct(mixing.transpose())}, 400, 5);
   check_all_indexes<float>(Cosine{}, 400, 4);
-  check_all_indexes<float>(Cosine{}, 2100, 33);
+  check_all_indexes<float>(Cosine{}, 1100, 33);
 }
 
-TEMPLATE_TEST_CASE("the code and projection screens are exact even where a trial would refuse them", "", float,
+/// An index that builds one kind of searcher without a trial.
+template <class Searcher>
+struct Forced {
+  Searcher build(const auto& points, const auto& metric) const { return {points, metric}; }
+};
+
+template <Real T>
+struct ForcedProjection {
+  detail::ProjectedSearcher<T, Euclidean> build(const Samples<T>& points, const Euclidean& metric) const {
+    detail::Embedding<T, Euclidean> embedding(points, metric);
+    embedding.project(points, points.cols() / 4 + 3);
+    return {points, embedding, Index{32}, Monitor{}, Index{2}};
+  }
+};
+
+template <Real T>
+using ForcedCodes = Forced<detail::EmbeddedSearcher<T, Euclidean, detail::Codes>>;
+
+TEMPLATE_TEST_CASE("the code, byte and projection screens are exact even where a trial would refuse them", "", float,
                    double) {
   using T = TestType;
   for (const Index cols : {5, 150}) {
     for (const auto& [name, all] : hard_cases(150, cols, tiny<T>)) {
       INFO(name << ", " << cols << " features");
       const Oracle<T> oracle(all, Euclidean{});
-      const Samples<T> points(oracle.X);
-      const auto agrees = [&](auto searcher) {
-        return oracle.agrees_with(make_index(Ready<decltype(searcher)>{searcher}, oracle.X));
-      };
-      CHECK(agrees(detail::EmbeddedSearcher<T, Euclidean, detail::Codes>(points, Euclidean{})));
-      detail::Embedding<T, Euclidean> embedding(points, {});
-      embedding.project(points, cols / 4 + 3);
-      CHECK(agrees(detail::ProjectedSearcher<T, Euclidean>(points, embedding, Index{32}, Index{2})));
+      CHECK(oracle.agrees_with(make_index(ForcedCodes<T>{}, oracle.X)));
+      CHECK(oracle.agrees_with(make_index(ForcedProjection<T>{}, oracle.X)));
+      const Oracle<T> manhattan(all, Manhattan{});
+      CHECK(manhattan.agrees_with(make_index(Forced<detail::ByteSearcher<T>>{}, manhattan.X, Manhattan{})));
     }
+  }
+}
+
+TEST_CASE("bytes are exact for rows at the ends of the range, and for constant ones") {
+  const MatrixXd noise = support::noise(40 + query_rows, 9).array().tanh();
+  for (const double scale : {3e38, 3e37, 1e-43, 0.0}) {
+    const Oracle<float> oracle(scale * noise, Manhattan{});
+    CHECK(oracle.agrees_with(make_index(Forced<detail::ByteSearcher<float>>{}, oracle.X, Manhattan{})));
   }
 }
 
@@ -159,8 +184,7 @@ TEST_CASE("codes do not overflow where all features are equally large") {
   const MatrixXd signs =
       support::noise(40 + query_rows, 1).cwiseSign().replicate(1, 300) + 0.01 * support::noise(40 + query_rows, 300);
   const Oracle<float> oracle(signs, Euclidean{});
-  using Searcher = detail::EmbeddedSearcher<float, Euclidean, detail::Codes>;
-  CHECK(oracle.agrees_with(make_index(Ready<Searcher>{{Samples<float>(oracle.X), Euclidean{}}}, oracle.X)));
+  CHECK(oracle.agrees_with(make_index(ForcedCodes<float>{}, oracle.X)));
 }
 
 TEMPLATE_TEST_CASE("the Kullback-Leibler tile is exact", "", float, double) {

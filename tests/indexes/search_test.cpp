@@ -1,6 +1,7 @@
 #include <discern/indexes/auto.hpp>
 #include <discern/indexes/buckets.hpp>
 #include <memory>
+#include <stop_token>
 #include <thread>
 
 #include "support/allocations.hpp"
@@ -70,6 +71,38 @@ TEST_CASE("400,000 rows with two values build and search") {
   check(Buckets{});
 }
 
+TEST_CASE("equal rows are measured once, and each keeps its number") {
+  const MatrixXd X = column({4, 1, 2}).replicate(200, 1);
+  int calls = 0;
+  const auto counting = [&](const auto& a, const auto& b) { return ++calls, std::abs(a[0] - b[0]); };
+  const auto index = make_index(BruteForce{}, X, counting);
+  CHECK((index.search(column({3}), 4).indices == Found{{0, 2, 3, 5}}));
+  CHECK(calls == 3);
+  CHECK(index.within(column({1}), 0.5)[0].size() == 200);
+  CHECK(index.points().matrix() == X);
+}
+
+TEST_CASE("building an index stops on request") {
+  std::stop_source source;
+  source.request_stop();
+  const Monitor monitor({}, source.get_token());
+  const MatrixXd X = support::noise(300, 2);
+  const auto check = [&](const auto& index) {
+    CHECK_THROWS_WITH(detail::build_index(index, Samples<double>(X), Euclidean{}, monitor), "stopped on request");
+  };
+  check(Auto{});
+  check(KdTree{});
+  check(Buckets{});
+}
+
+TEST_CASE("a query that the metric cannot take is named by its row") {
+  const auto index = make_index(Auto{}, column({1}), KullbackLeibler{});
+  MatrixXd Q = MatrixXd::Ones(1000, 1);
+  Q(777) = Q(900) = -1;
+  CHECK_THROWS_WITH(index.search(Q, 1), mentions("negative") && mentions("(query 777)"));
+  CHECK_THROWS_WITH(index.within(Q, 1), mentions("(query 777)"));
+}
+
 TEST_CASE("an index refuses what it cannot answer") {
   for_each_index([&](const auto& index) {
     CHECK_THROWS_WITH(make_index(index, column({1, 2, 3})).search(column({0}), 4),
@@ -83,7 +116,6 @@ TEST_CASE("an index refuses what it cannot answer") {
   CHECK_THROWS_WITH(make_index(KdTree{.leaf_size = 0}, column({1})), mentions("leaf_size = 0"));
   CHECK_THROWS_WITH(make_index(Buckets{.width = -2}, column({1})), mentions("width = -2"));
   CHECK_THROWS_WITH(make_index(Auto{}, Eigen::MatrixXf{{1}, {0}}, Cosine{}), mentions("zeros") && mentions("row 1"));
-  CHECK_THROWS_WITH(make_index(Auto{}, column({1}), KullbackLeibler{}).search(column({-1}), 1), mentions("negative"));
 }
 
 TEST_CASE("Mahalanobis neighbours have distances, not their squares") {

@@ -53,6 +53,14 @@ TEST_CASE("a row's weight multiplies its vote, and neighbours keep their row num
   CHECK((model.neighbors(column({0})).indices == RowMatrix<Index>{{1, 2, 3}}));
 }
 
+TEST_CASE("rows that are infinitely far away do not vote") {
+  const MatrixXd X{{1, 0, 0}, {1, 0, 0}, {0.5, 0.5, 0}};
+  const auto model = fit(Knn{.k = 3, .metric = KullbackLeibler{}}, X, Ints{0, 0, 1});
+  CHECK((model.probabilities(MatrixXd{{0.9, 0.1, 0}}) == MatrixXd{{0, 1}}));
+  CHECK_THROWS_WITH(model.predict(MatrixXd{{1, 0, 0}, {0.5, 0, 0.5}}),
+                    mentions("infinitely far") && mentions("query 1"));
+}
+
 TEST_CASE("k-NN learns the covariance within the classes") {
   // Around the class means, the variances are 100 and 1.
   MatrixXd X(8, 2);

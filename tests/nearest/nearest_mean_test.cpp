@@ -31,6 +31,23 @@ TEST_CASE("a tie between means goes to the first class") {
   CHECK(fit(NearestMean{}, column({3, 1}), Ints{8, 9}).predict(column({2})) == Ints{8});
 }
 
+TEST_CASE("no mean is the closest to a query that is infinitely far from all") {
+  const auto model = fit(NearestMean{.metric = KullbackLeibler{}}, MatrixXd{{1, 0, 0}, {0, 1, 0}}, Ints{0, 1});
+  CHECK_THROWS_WITH(model.predict(MatrixXd{{0, 0, 1}}), mentions("infinitely far"));
+}
+
+TEST_CASE("distances for many pairs have the bits of those for one") {
+  const RowMatrix<float> X = support::noise(7, 37).cast<float>();
+  const auto check = [&](const auto& metric) {
+    const Rows<float> rows(X.data(), X.rows(), X.cols());
+    RowMatrix<float> all(7, 7);
+    detail::fill_distances(metric, rows, rows, OutputRows<float>(all.data(), 7, 7));
+    CHECK(all == RowMatrix<float>::NullaryExpr(7, 7, [&](Index i, Index j) { return metric(X.row(i), X.row(j)); }));
+  };
+  check(Manhattan{});
+  check(Cosine{});
+}
+
 TEST_CASE("means keep their digits in float, far from the origin") {
   const Eigen::MatrixXf X = column({30000, 30001}).replicate(50000, 1).cast<float>();
   CHECK(fit(NearestMean{}, X, Ints(100000, 0)).means()(0) == 30000.5F);

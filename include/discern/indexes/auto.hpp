@@ -30,49 +30,83 @@ struct AutoSearcher<T, Euclidean> {
   using Type = OneOf<T, BruteSearcher<T, Euclidean>, Screened<T, Euclidean, Tree>, ProjectedSearcher<T, Euclidean>>;
 };
 
+/// About what judging a query's candidates adds to any screen. A trial counts it, and `brute_work` does not.
+inline constexpr Index judging_work = 8000;
+
 /// A kd-tree on the leading principal directions, if those hold most of the variance.
 template <Real T, EuclideanLikeMetric M>
-std::optional<ProjectedSearcher<T, M>> projected_tree(const Samples<T>& points, const M& metric) {
+std::optional<ProjectedSearcher<T, M>> projected_tree(const Samples<T>& points, const M& metric,
+                                                      const Monitor& monitor) {
   // The tree, with its boxes, and the directions themselves may take half as much memory as the rows.
   const auto features = static_cast<double>(points.cols());
   const double floats_per_row = (std::same_as<T, float> ? features / 2 : features) + 1;
   const auto affordable = static_cast<Index>(floats_per_row / (1.15 + features / static_cast<double>(points.rows())));
   Embedding<T, M> embedding(points, metric);
-  if (!(embedding.project(points, std::min<Index>({affordable, points.cols(), points.rows() / 64, 192})) > 0.75)) {
+  const auto directions = std::min<Index>({affordable, points.cols(), points.rows() / 64, 192});
+  // The first test spares noise the cost of the second.
+  if (embedding.effective_directions(points) > std::min(static_cast<double>(2 * directions), 0.4 * features) ||
+      !(embedding.project(points, directions) > 0.75)) {
     return std::nullopt;
   }
   constexpr Index box_features = 24;
-  return ProjectedSearcher<T, M>(points, std::move(embedding), strip_points, box_features);
+  return ProjectedSearcher<T, M>(points, std::move(embedding), strip_points, monitor, box_features);
+}
+
+/// Whether a kd-tree on the features is worth building for a trial. On wide rows a small tree is tried first.
+template <Real T, BoxBoundedMetric M>
+bool tree_is_promising(const Samples<T>& points, const M& metric, const Monitor& monitor) {
+  if (points.rows() < 256 || points.cols() < 32) {
+    return points.rows() >= 256;
+  }
+  if constexpr (NormMetric<M>) {
+    const RowMatrix<T> rows = evenly_spaced(points, std::max(points.rows() / 16, std::min<Index>(points.rows(), 512)));
+    const Samples<T> sample(rows);
+    // The whole tree will exclude a larger share. One that saves only the last features of each row will not pay.
+    const Index allowed =
+        std::min(3 * scan_work(sample) / 4, 2 * brute_work<M>(points) / points.rows() * sample.rows());
+    return work_per_query(KdTree{}.build(sample, metric, monitor), sample) < allowed + judging_work;
+  } else {
+    return false;  // A tree of transformed rows is a second copy, which only narrow rows can afford.
+  }
 }
 
 }  // namespace detail
 
 /// The default index: a kd-tree on the features, one on their principal directions, or brute force.
 ///
-/// It builds the trees that the data's shape allows, and keeps the first on which a few trial queries cost less than
-/// brute force would.
+/// It builds the trees that a sample speaks for, and keeps the first on which a few trial queries cost less than brute
+/// force would.
 struct Auto {
   static std::string_view kind() { return "auto"; }
 
   template <Real T, BoxBoundedMetric M>
-  typename detail::AutoSearcher<T, M>::Type build(const Samples<T>& points, const M& metric) const {
-    const Index brute_work = EuclideanLikeMetric<M> && detail::suits_codes(points)
-                                 ? detail::Codes::work(points.rows(), points.cols())
-                                 : detail::scan_work(points);
-    const auto pays = [&](const auto& tree) { return detail::work_per_query(tree, points) < brute_work; };
-    // A tree of transformed rows is a second copy, which only narrow rows can afford.
-    if (points.rows() >= 256 && points.cols() <= (NormMetric<M> ? 64 : 31)) {
-      if (auto tree = KdTree{}.build(points, metric); pays(tree)) {
-        return tree;
-      }
+  typename detail::AutoSearcher<T, M>::Type build(const Samples<T>& points, const M& metric,
+                                                  const Monitor& monitor = {}) const {
+    const auto pays = [&](const auto& tree) {
+      return detail::work_per_query(tree, points) < detail::brute_work<M>(points) + detail::judging_work;
+    };
+    const auto plain_tree = [&] {
+      auto tree = detail::tree_is_promising(points, metric, monitor)
+                      ? std::optional(KdTree{}.build(points, metric, monitor))
+                      : std::nullopt;
+      return tree && pays(*tree) ? std::move(tree) : std::nullopt;
+    };
+    // Where both trees pay, the one on the features wins on narrow rows, and the projected one on wide rows.
+    const bool narrow = points.cols() <= 64;
+    if (auto tree = narrow ? plain_tree() : std::nullopt) {
+      return std::move(*tree);
     }
     if constexpr (EuclideanLikeMetric<M>) {
       if (detail::suits_codes(points)) {
-        if (auto tree = detail::projected_tree(points, metric); tree && pays(*tree)) {
+        if (auto tree = detail::projected_tree(points, metric, monitor); tree && pays(*tree)) {
           return std::move(*tree);
         }
       }
     }
+    if (auto tree = narrow ? std::nullopt : plain_tree()) {
+      return std::move(*tree);
+    }
+    monitor.check_stop();
     return BruteForce{}.build(points, metric);
   }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <discern/core/assignable.hpp>
+#include <discern/indexes/bytes.hpp>
 #include <discern/indexes/choice.hpp>
 #include <discern/indexes/codes.hpp>
 #include <discern/indexes/divergence_searcher.hpp>
@@ -43,15 +44,36 @@ class PlainSearcher {
 /// Whether short codes can pay for themselves, and fit in half the memory of the rows.
 template <Real T>
 bool suits_codes(const Samples<T>& points) {
-  return points.cols() >= 32 && points.rows() >= 2048;
+  return points.cols() >= 32 && points.rows() >= 1024;
+}
+
+/// What brute force is expected to cost a query.
+template <class M, Real T>
+Index brute_work(const Samples<T>& points) {
+  if (EuclideanLikeMetric<M> && suits_codes(points)) {
+    return Codes::work(points.rows(), points.cols());
+  }
+  return std::same_as<M, Manhattan> && suits_codes(points) ? Bytes::work(points.rows(), points.cols())
+                                                           : scan_work(points);
+}
+
+/// The searcher with short codes, unless a trial shows that they exclude too few rows to beat a scan.
+template <class Coded, Real T, class M>
+OneOf<T, Coded, Screened<T, M, Scan>> coded_or_scan(const Samples<T>& points, const M& metric) {
+  if (suits_codes(points)) {
+    if (Coded coded(points, metric); work_per_query(coded, points) < scan_work(points)) {
+      return coded;
+    }
+  }
+  return Screened<T, M, Scan>(points, metric);
 }
 
 }  // namespace detail
 
 /// Compares each query with every row: O(n d) for a query, with any metric.
 ///
-/// The built-in metrics run in tiles. Wide rows under a Euclidean-like metric are screened by 7-bit codes first,
-/// unless a trial shows that those exclude too few.
+/// The built-in metrics run in tiles. Wide rows under Manhattan or a Euclidean-like metric are screened by a byte for
+/// each feature first.
 struct BruteForce {
   static std::string_view kind() { return "brute force"; }
 
@@ -81,17 +103,17 @@ struct BruteForce {
     return {points, metric};
   }
 
+  template <Real T>
+  detail::OneOf<T, detail::ByteSearcher<T>, detail::Screened<T, Manhattan, detail::Scan>> build(
+      const Samples<T>& points, const Manhattan& metric) const {
+    return detail::coded_or_scan<detail::ByteSearcher<T>>(points, metric);
+  }
+
   template <Real T, Metric<T> M>
     requires EuclideanLikeMetric<M>
   detail::OneOf<T, detail::EmbeddedSearcher<T, M, detail::Codes>, detail::Screened<T, M, detail::Scan>> build(
       const Samples<T>& points, const M& metric) const {
-    if (detail::suits_codes(points)) {
-      detail::EmbeddedSearcher<T, M, detail::Codes> coded(points, metric);
-      if (detail::work_per_query(coded, points) < detail::scan_work(points)) {
-        return coded;
-      }
-    }
-    return detail::Screened<T, M, detail::Scan>(points, metric);
+    return detail::coded_or_scan<detail::EmbeddedSearcher<T, M, detail::Codes>>(points, metric);
   }
 };
 

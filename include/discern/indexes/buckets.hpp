@@ -21,10 +21,11 @@ struct Buckets {
   static auto fields(auto& self) { return std::tie(self.width); }
 
   template <Real T, BoxBoundedMetric M>
-  detail::Screened<T, M, detail::Grid> build(const Samples<T>& points, const M& metric) const {
+  detail::Screened<T, M, detail::Grid> build(const Samples<T>& points, const M& metric,
+                                             const Monitor& monitor = {}) const {
     detail::require(std::isfinite(width) && width >= 0, "Buckets: width = ", width,
                     ", but it must be positive, or 0 to be chosen");
-    return {points, metric, width};
+    return {points, metric, width, monitor};
   }
 };
 

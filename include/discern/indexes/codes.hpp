@@ -1,12 +1,15 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <cstdint>
 #include <discern/core/parallel.hpp>
 #include <discern/core/samples.hpp>
 #include <discern/metrics/norms.hpp>
 #include <span>
+#include <type_traits>
+#include <utility>
 
 /// \file
 /// The Euclidean screen for wide rows: dot products of 7-bit codes, made into lower bounds by the triangle inequality.

@@ -1,5 +1,43 @@
 // Coding rows, and the integer tile. codes.hpp has the method.
 
+/// Writes the low byte of each of `count` numbers, which is a multiple of `panel_width`.
+inline void narrow_to_bytes(const std::int32_t* numbers, Index count, void* out) {
+  for (Index j = 0; j < count; j += panel_width) {
+    std::uint8_t bytes[panel_width];
+    for (Index lane = 0; lane < panel_width; ++lane) {
+      bytes[lane] = static_cast<std::uint8_t>(numbers[j + lane]);
+    }
+    std::memcpy(static_cast<std::uint8_t*>(out) + j, bytes, sizeof bytes);
+  }
+}
+
+/// Calls `tile(height, query, first_panel, end_panel)` until all queries have met all panels. The height is a constant:
+/// R, or 1. A block of panels stays in the first-level cache while all queries pass.
+template <int R, class Tile>
+DISCERN_INLINE void cover_with_tiles(Index queries, Index panels, Index panel_bytes, const Tile& tile) {
+  const Index block = std::max<Index>(1, 16384 / panel_bytes);
+  for (Index first = 0; first < panels; first += block) {
+    const Index last = std::min(panels, first + block);
+    Index query = 0;
+    for (; query + R <= queries; query += R) {
+      tile(std::integral_constant<int, R>{}, query, first, last);
+    }
+    for (; query < queries; ++query) {
+      tile(std::integral_constant<int, 1>{}, query, first, last);
+    }
+  }
+}
+
+/// Shows a judge the points in some lanes of a panel, but not the spare ones.
+template <class Judge>
+DISCERN_INLINE void consider_lanes(unsigned chosen, Index panel, Index points, Judge& judge) {
+  for (; chosen != 0; chosen &= chosen - 1) {
+    if (const Index row = panel * panel_width + std::countr_zero(chosen); row < points) {
+      judge.consider(row);
+    }
+  }
+}
+
 /// Writes a row's codes plus `offset` as bytes, padded to a whole panel width with the code of 0.
 inline CodedRow encode_row(const float* row, Index features, int offset, std::int8_t* codes) {
   const Index padded = round_up(features, panel_width);
@@ -37,13 +75,7 @@ inline CodedRow encode_row(const float* row, Index features, int offset, std::in
     squares = fma(code, code, squares);
     store(whole.data() + j, shifted + (offset - largest_code));
   }
-  for (Index j = 0; j < padded; j += panel_width) {
-    std::int8_t bytes[panel_width];
-    for (Index lane = 0; lane < panel_width; ++lane) {
-      bytes[lane] = static_cast<std::int8_t>(whole[j + lane]);
-    }
-    std::memcpy(codes + j, bytes, sizeof bytes);
-  }
+  narrow_to_bytes(whole.data(), padded, codes);
   const float rounding = (static_cast<float>(padded) / lanes<float> + 32) * epsilon<float>;
   const float length = std::sqrt(sum_of(squares));
   return {scale, scale * (std::sqrt(sum_of(errors)) * (1 + rounding) + length * 4 * epsilon<float>),
@@ -135,11 +167,9 @@ DISCERN_INLINE void search_code_tile(const CodePanels& points, Index panel, cons
     any |= passing[r];
   }
   for (int r = 0; any != 0 && r < R; ++r) {
-    for (unsigned left = passing[r]; left != 0; left &= left - 1) {
-      const Index row = panel * panel_width + std::countr_zero(left);
-      if (row < points.points && judges[r].consider(Target{}, row)) {
-        queries[r].set_limit(judges[r].limit);
-      }
+    if (passing[r] != 0) {
+      consider_lanes(passing[r], panel, points.points, judges[r]);
+      queries[r].set_limit(judges[r].limit);
     }
   }
 }
@@ -155,21 +185,10 @@ void search_codes(Target /*target*/, const CodePanels& points, const RowOperand<
     queries[query].coded = encode_row(rows.slice(query, 1).data, features, largest_code, codes);
     queries[query].set_limit(judges[query].limit);
   }
-  // A block of panels stays in the first-level cache while all queries pass.
-  const Index block = std::max<Index>(1, 4096 / points.panel_size());
-  for (Index first = 0; first < points.panels(); first += block) {
-    const Index last = std::min(points.panels(), first + block);
-    Index query = 0;
-    for (; query + code_tile_rows <= rows.rows; query += code_tile_rows) {
-      for (Index panel = first; panel < last; ++panel) {
-        search_code_tile<code_tile_rows>(points, panel, &words[query * stride], stride, &queries[query],
-                                         judges + query);
-      }
+  const auto tiles = [&](auto height, Index query, Index first, Index end) {
+    for (Index panel = first; panel < end; ++panel) {
+      search_code_tile<height()>(points, panel, &words[query * stride], stride, &queries[query], judges + query);
     }
-    for (; query < rows.rows; ++query) {
-      for (Index panel = first; panel < last; ++panel) {
-        search_code_tile<1>(points, panel, &words[query * stride], stride, &queries[query], judges + query);
-      }
-    }
-  }
+  };
+  cover_with_tiles<code_tile_rows>(rows.rows, points.panels(), points.panel_size() * word_features, tiles);
 }

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <discern/indexes/judge.hpp>
+#include <discern/indexes/prompt_judge.hpp>
 #include <discern/indexes/stored_rows.hpp>
 #include <discern/indexes/strips.hpp>
 #include <discern/metrics/kullback_leibler.hpp>
@@ -24,22 +24,18 @@ class DivergenceSearcher {
 
   void search(const Rows<T>& queries, std::span<Shortlist<T>> lists) const {
     const ScratchRows<float> shares(queries.rows(), queries.cols());
+    const Scratch<QueryPart> parts(queries.rows());
+    for (Index query = 0; query < queries.rows(); ++query) {
+      parts[query] = split(row_of(queries, query), shares.row(query));
+    }
     const KeyMargin<float> margin(static_cast<double>(queries.cols()));
-    // Each query is divided by its largest entry, which brings it into the range of float.
-    run_screen(scan_, Dot{}, shares.input(), [&](Index query) {
-      const Row<T> p = row_of(queries, query);
-      const double unit = std::max(p.maxCoeff(), std::numeric_limits<T>::min());
-      double own_part = 0;
-      double magnitude = 0;
-      for (Index j = 0; j < p.size(); ++j) {
-        shares.row(query)[j] = static_cast<float>(p[j] / unit);
-        own_part += p[j] > 0 ? p[j] / unit * (std::log(double{p[j]}) - log_top_) : 0;
-        magnitude += p[j] / unit * 2 * largest_surprise;
-      }
-      const double rounding = magnitude * static_cast<double>(p.size() + 8) * epsilon<double>;
-      Judge judge{{}, this, margin, p.data(), &lists[query], unit, own_part - rounding};
-      judge.tighten();
-      return judge;
+    const auto limit_of = [&](Index query) {
+      const double bound = lists[query].bound();
+      const double unrounded = bound + std::abs(bound) * epsilon<T> + least_positive<T>;
+      return margin.limit(std::max(0.0, unrounded / parts[query].unit - parts[query].own_sum));
+    };
+    run_lower_bounds(scan_, Dot{}, shares.input(), queries.cols(), limit_of, [&](Index query, Index row) {
+      return rows_.offer(KullbackLeibler{}, row_of(queries, query), row, lists[query]);
     });
   }
 
@@ -49,27 +45,22 @@ class DivergenceSearcher {
   /// Stands in for the infinite surprise of q = 0, and exceeds that of any positive double.
   static constexpr double largest_surprise = 1500;
 
-  struct Judge : PromptJudge {
-    const DivergenceSearcher* searcher;
-    KeyMargin<float> margin;
-    const T* query;
-    Shortlist<T>* list;
-    double unit;
-    double own_part;
-
-    void tighten() {
-      const double bound = list->bound();
-      const double unrounded = bound + std::abs(bound) * epsilon<T> + std::numeric_limits<T>::denorm_min();
-      limit = margin.limit(std::max(0.0, unrounded / unit - own_part));
-    }
-
-    template <class Target>
-    void consider(Target /*target*/, Index row) {
-      const Row<T> reference = searcher->rows_[row];
-      list->offer(row, KullbackLeibler{}.distance(Row<T>(query, reference.size()), reference));
-      tighten();
-    }
+  struct QueryPart {
+    double unit;     ///< The query's largest entry. Dividing by it brings the query into the range of float.
+    double own_sum;  ///< No more than the sum of p ln(p / t), in that unit.
   };
+
+  QueryPart split(const Row<T>& p, float* shares) const {
+    const double unit = std::max(p.maxCoeff(), std::numeric_limits<T>::min());
+    double own_sum = 0;
+    double magnitude = 0;
+    for (Index j = 0; j < p.size(); ++j) {
+      shares[j] = static_cast<float>(p[j] / unit);
+      own_sum += p[j] > 0 ? p[j] / unit * (std::log(double{p[j]}) - log_top_) : 0;
+      magnitude += p[j] / unit * 2 * largest_surprise;
+    }
+    return {unit, own_sum - magnitude * static_cast<double>(p.size() + 8) * epsilon<double>};
+  }
 
   Samples<float> surprises(const Samples<T>& points) const {
     const auto surprise = [&](T q) {

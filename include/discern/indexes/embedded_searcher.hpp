@@ -3,9 +3,8 @@
 #include <algorithm>
 #include <concepts>
 #include <discern/indexes/embedding.hpp>
-#include <discern/indexes/judge.hpp>
+#include <discern/indexes/prompt_judge.hpp>
 #include <discern/indexes/stored_rows.hpp>
-#include <limits>
 #include <span>
 #include <utility>
 
@@ -33,12 +32,14 @@ class EmbeddedSearcher {
     const double error = embedding_.error();
     const double floor = std::same_as<M, Cosine> ? 8 * static_cast<double>(queries.cols() + 4) * epsilon<double> : 0;
     const KeyMargin<float> margin(static_cast<double>(queries.cols()));
-    return run_screen(screen_, SquaredDifference{}, images.input(), [&](Index query) {
-      const double slack = 2 * error * lengths[query] + floor;
-      Judge judge{{}, this, margin, row_of(queries, query).data(), &lists[query], 1 + 3 * error, slack};
-      judge.tighten();
-      return judge;
-    });
+    const auto limit_of = [&](Index query) {
+      const double radius = Embedding<T, M>::radius(lists[query].bound());
+      return margin.limit(power_of(SquaredDifference{}, radius * (1 + 3 * error) + 2 * error * lengths[query] + floor));
+    };
+    return run_lower_bounds(screen_, SquaredDifference{}, images.input(), queries.cols(), limit_of,
+                            [&](Index query, Index row) {
+                              return rows_.offer(embedding_.metric(), row_of(queries, query), row, lists[query]);
+                            });
   }
 
   void locate(const Rows<T>& queries, std::span<Place> places) const
@@ -65,43 +66,6 @@ class EmbeddedSearcher {
                     [&](Index first, Index count, float* images) { embedding_.apply(points, first, count, images); });
     }
   }
-
-  struct Judge : PromptJudge {
-    const EmbeddedSearcher* searcher;
-    KeyMargin<float> margin;
-    const T* query;
-    Shortlist<T>* list;
-    double stretch;
-    double slack;
-    T row_limit = 0;  ///< For `quick_key`.
-
-    void tighten() {
-      const double radius = Embedding<T, M>::radius(list->bound());
-      limit = margin.limit(power_of(SquaredDifference{}, radius * stretch + slack));
-      row_limit = KeyMargin<T>(static_cast<double>(searcher->rows_[0].size())).limit(radius * radius);
-    }
-
-    /// Returns whether the row joined the shortlist.
-    template <class Target>
-    DISCERN_INLINE bool consider([[maybe_unused]] Target target, Index row) {
-      const Row<T> reference = searcher->rows_[row];
-      work += 600 + 6 * reference.size();
-      if constexpr (std::same_as<M, Euclidean>) {
-        if (quick_key(target, query, reference.data(), reference.size()) > row_limit &&
-            row_limit < std::numeric_limits<T>::max()) {
-          return false;
-        }
-      }
-      return measure(row, reference);
-    }
-
-    bool measure(Index row, const Row<T>& reference) {
-      const bool joined =
-          list->offer(row, searcher->embedding_.metric().distance(Row<T>(query, reference.size()), reference));
-      tighten();
-      return joined;
-    }
-  };
 
   Embedding<T, M> embedding_;
   Screen screen_;

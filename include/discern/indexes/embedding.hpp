@@ -4,12 +4,12 @@
 #include <cmath>
 #include <discern/core/samples.hpp>
 #include <discern/indexes/projection.hpp>
+#include <discern/indexes/stored_rows.hpp>
 #include <discern/metrics/cosine.hpp>
 #include <discern/metrics/mahalanobis.hpp>
 #include <limits>
 #include <optional>
 #include <utility>
-#include <vector>
 
 namespace discern {
 
@@ -39,6 +39,22 @@ class Embedding {
       std::nth_element(values.data(), values.data() + count / 2, values.data() + count);
       center_(feature) = std::isfinite(values(count / 2)) ? values(count / 2) : 0;
     }
+  }
+
+  /// How many equally wide directions would spread the images as evenly: 1 over the mean squared cosine of a few pairs.
+  double effective_directions(const Samples<T>& points) const {
+    const RowMatrix<T> sample = evenly_spaced(points, std::min<Index>(points.rows(), 32));
+    RowMatrix<float> images(sample.rows(), coordinates());
+    apply(Rows<T>(sample.data(), sample.rows(), sample.cols()), images.data(), nullptr);
+    double squares = 0;
+    for (Index i = 0; i < sample.rows(); ++i) {
+      images.row(i).normalize();
+      for (Index j = 0; j < i; ++j) {
+        const double cosine = images.row(i).dot(images.row(j));
+        squares += cosine * cosine;
+      }
+    }
+    return static_cast<double>(sample.rows() * (sample.rows() - 1)) / 2 / squares;
   }
 
   /// From now on keeps only `directions` coordinates. Returns the share of the variance that they hold.
@@ -123,19 +139,9 @@ class Embedding {
     return std::same_as<M, Cosine> ? length_of(row) : 1;
   }
 
-  static RowMatrix<T> evenly_spaced(const Samples<T>& points, Index count) {
-    std::vector<Index> rows(count);
-    for (Index i = 0; i < count; ++i) {
-      rows[i] = i * points.rows() / count;
-    }
-    RowMatrix<T> picked(count, points.cols());
-    points.gather_rows(rows, picked.data());
-    return picked;
-  }
-
   M metric_;
   RowVector<T> center_;
-  std::optional<Projection<>> projection_;
+  std::optional<Projection<float>> projection_;
 };
 
 }  // namespace detail

@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <cstdint>
+#include <discern/core/progress.hpp>
 #include <discern/indexes/strips.hpp>
 #include <span>
 #include <utility>
@@ -16,13 +17,15 @@ template <Real T>
 class Grid {
  public:
   /// A width of 0 is chosen from the data.
-  Grid(const Samples<T>& points, double width) {
+  Grid(const Samples<T>& points, double width, const Monitor& monitor) {
     choose_axes(points, width);
     std::vector<std::pair<std::uint64_t, int>> placed(points.rows());
     for (int row = 0; row < points.rows(); ++row) {
       placed[row] = {key_of(cell_of([&](Index feature) { return points(row, feature); })), row};
     }
-    std::ranges::sort(placed);
+    monitor.check_stop();
+    std::sort(placed.begin(), placed.end());
+    monitor.check_stop();
     Buffer<int> order(points.rows());
     for (int position = 0; position < points.rows(); ++position) {
       order[position] = placed[position].second;
@@ -50,7 +53,7 @@ class Grid {
           [&](Index begin, Index end) {
             dispatch([&](auto target) { scan_range(target, step, strips_, begin, end, values, judge); });
           });
-      dispatch([&](auto target) { conclude(target, strips_, judge); });
+      dispatch([&](auto target) { judge.finish(target, strips_); });
     }
   }
 
@@ -75,7 +78,7 @@ class Grid {
       for (Index i = 0; i < std::ssize(sample); ++i) {
         sample[i] = points(i * points.rows() / std::ssize(sample), feature);
       }
-      std::ranges::sort(sample);
+      std::sort(sample.begin(), sample.end());
       const std::size_t tail = sample.size() / 20;  // Outliers do not set the scale.
       axes_.push_back({feature, sample[sample.size() / 2], sample[sample.size() - 1 - tail] - sample[tail]});
     }
@@ -150,7 +153,7 @@ class Grid {
       const auto scan_run = [&](Index from, Index to) {
         if (to >= 0 && from <= last_cell()) {
           cell[0] = std::max<Index>(from, 0);
-          const auto first = std::ranges::lower_bound(keys_, key_of(cell));
+          const auto first = std::lower_bound(keys_.begin(), keys_.end(), key_of(cell));
           cell[0] = std::min(to, last_cell());
           const auto last = std::find_if(first, keys_.end(), [end = key_of(cell)](auto key) { return key > end; });
           if (first != last) {

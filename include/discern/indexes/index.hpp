@@ -5,6 +5,7 @@
 #include <discern/core/assignable.hpp>
 #include <discern/core/concepts.hpp>
 #include <discern/core/fit.hpp>
+#include <discern/indexes/copies.hpp>
 #include <discern/indexes/locality.hpp>
 #include <discern/indexes/shortlist.hpp>
 #include <discern/metrics/learning.hpp>
@@ -21,6 +22,7 @@ namespace discern {
 
 /// A way to search under the metric M. `build(points, metric)` returns a searcher that owns what it needs, and whose
 /// `search(queries, shortlists) const` offers each query's `Shortlist` the rows that may belong on it.
+/// If `build` takes a `Monitor` as well, it gets one through which to check for a stop.
 template <class I, class M, class Scalar = double, class Kind = Samples<Scalar>>
 concept IndexFor = requires(const I& index, const Kind& points, const M& metric) { index.build(points, metric); };
 
@@ -40,12 +42,13 @@ class NeighborIndex {
   using Visit = detail::FunctionRef<void(Index, std::span<const Neighbor<T>>)>;
 
   /// The points are checked, and the metric has nothing left to learn.
-  NeighborIndex(const I& policy, const Kind& points, const M& metric)
+  NeighborIndex(const I& policy, const Kind& points, const M& metric, const Monitor& monitor = {})
       : rows_(checked_rows(points.rows())),
         features_(points.cols()),
         policy_(policy),
         metric_(metric),
-        searcher_(policy.build(points, metric)) {}
+        copies_(points),
+        searcher_(build(points, monitor)) {}
 
   Index rows() const { return rows_; }
   Index features() const { return features_; }
@@ -82,8 +85,15 @@ class NeighborIndex {
       for (Index query = 0; query < block.rows(); ++query) {
         lists.emplace_back(static_cast<T>(radius), found[first + query]);
       }
-      fill(block, lists);
-      std::ranges::for_each(lists, &Shortlist<T>::finish);
+      check_queries(block);
+      searcher_.search(block, std::span(lists));
+      for (Index query = 0; query < block.rows(); ++query) {
+        lists[query].finish();
+        if (!copies_.empty()) {
+          const auto groups = std::exchange(found[first + query], {});
+          copies_.expand(groups, {static_cast<T>(radius), found[first + query]});
+        }
+      }
     });
     return found;
   }
@@ -91,6 +101,7 @@ class NeighborIndex {
   /// For methods: calls `visit(query, nearest)` for each row of a checked block, on this thread and in any order.
   template <class Block>
   void for_each_nearest(const Block& queries, Index k, Visit visit) const {
+    check_queries(queries);
     if constexpr (std::same_as<Block, Rows<T>>) {
       if (queries.rows() > 1) {
         visit_by_place(queries, k, visit);
@@ -107,13 +118,19 @@ class NeighborIndex {
   }
 
   /// For methods: the rows that were indexed. They may borrow from the index.
-  decltype(auto) points() const { return searcher_.points(); }
+  decltype(auto) points() const {
+    if constexpr (dense) {
+      return copies_.repeated(searcher_.points());
+    } else {
+      return searcher_.points();
+    }
+  }
 
   /// What is searched, as the end of a record's kind.
   static std::string space()
     requires SavablePolicy<M>
   {
-    return detail::concat(M::kind(), std::same_as<Kind, Samples<T>> ? "" : " on sequences");
+    return detail::concat(M::kind(), dense ? "" : " on sequences");
   }
 
   static std::string kind() { return "index: " + space(); }
@@ -135,6 +152,19 @@ class NeighborIndex {
   }
 
  private:
+  static constexpr bool dense = std::same_as<Kind, Samples<T>>;
+
+  Searcher build(const Kind& points, [[maybe_unused]] const Monitor& monitor) const {
+    const I& policy = policy_.get();
+    if constexpr (!dense) {
+      return policy.build(points, metric());
+    } else if constexpr (requires { policy.build(points, metric(), monitor); }) {
+      return policy.build(copies_.distinct(points), metric(), monitor);
+    } else {
+      return policy.build(copies_.distinct(points), metric());
+    }
+  }
+
   static Index checked_rows(Index rows) {
     constexpr Index most = std::numeric_limits<int>::max() - 64;
     detail::require(rows <= most, "an index holds at most ", most, " rows, but there are ", rows);
@@ -164,33 +194,32 @@ class NeighborIndex {
 
   template <class Block>
   void visit_in_order(const Block& queries, Index k, Visit visit) const {
-    const detail::Scratch<Neighbor<T>> places(queries.rows() * k);
+    const Index sought = copies_.empty() ? k : std::min(k, copies_.groups());
+    const detail::Scratch<Neighbor<T>> places(queries.rows() * sought + k);
     const detail::Scratch<Shortlist<T>> lists(queries.rows());
     for (Index query = 0; query < queries.rows(); ++query) {
-      std::construct_at(&lists[query], places.span().subspan(query * k, k));
+      std::construct_at(&lists[query], places.span().subspan(query * sought, sought));
     }
-    fill(queries, lists.span());
+    searcher_.search(queries, lists.span());
     for (Index query = 0; query < queries.rows(); ++query) {
       const auto nearest = lists[query].finish();
-      detail::require(std::ssize(nearest) == k, "the index offered only ", nearest.size(), " rows for k = ", k);
-      visit(query, nearest);
+      detail::require(std::ssize(nearest) == sought, "the index offered only ", nearest.size(), " rows for k = ", k);
+      visit(query, copies_.empty() ? nearest : copies_.expand(nearest, Shortlist<T>(places.span().last(k))));
     }
   }
 
   template <class Block>
-  void fill(const Block& queries, std::span<Shortlist<T>> lists) const {
+  void check_queries([[maybe_unused]] const Block& queries) const {
     if constexpr (std::same_as<Block, Rows<T>>) {
-      for (Index query = 0; query < queries.rows(); ++query) {
-        detail::check_domain(metric(), detail::row_of(queries, query), "a query");
-      }
+      detail::check_queries(metric(), queries);
     }
-    searcher_.search(queries, lists);
   }
 
   Index rows_;
   Index features_;
   detail::Assignable<I> policy_;
   detail::Assignable<M> metric_;
+  detail::Copies<T> copies_;
   Searcher searcher_;
 };
 
@@ -204,8 +233,8 @@ concept SearchedBy =
 
 /// An index of checked points, under a metric that has nothing left to learn.
 template <class I, class Kind, class M>
-auto build_index(const I& index, const Kind& points, const M& metric) {
-  return NeighborIndex<typename Kind::Scalar, M, I, Kind>(index, points, metric);
+auto build_index(const I& index, const Kind& points, const M& metric, const Monitor& monitor = {}) {
+  return NeighborIndex<typename Kind::Scalar, M, I, Kind>(index, points, metric, monitor);
 }
 
 }  // namespace detail

@@ -17,7 +17,8 @@
 ///
 /// A screen (a scan, a tree, a grid, short codes) computes quick, rounded keys, and proposes to a query's judge each
 /// row whose key is at most the judge's `limit`. The judge computes the canonical distance, offers it to the shortlist,
-/// and lowers its limit. The limit allows for all the screen's rounding, so no screen can change an answer.
+/// and lowers its limit. The limit allows for all the screen's rounding, so no screen can change an answer. When the
+/// screen calls `finish`, the judge measures the rows that it has held back.
 
 namespace discern::detail {
 
@@ -59,9 +60,6 @@ double key_roundings([[maybe_unused]] Step step, Index features) {
 template <Real T, class Step>
 class DirectJudge {
  public:
-  /// Rows that are equal in the screen are equal.
-  static constexpr bool sees_true_rows = true;
-
   T limit = std::numeric_limits<T>::max();
   Index work = 0;  ///< What the search has cost, in features of a tile.
 
@@ -80,6 +78,12 @@ class DirectJudge {
   template <class Target>
   DISCERN_INLINE void propose(Target target, const Strips<T>& strips, Index position, T key) {
     work += 300;
+    if constexpr (std::same_as<Step, LargestDifference>) {
+      // Codes and counts tie by the thousand under this norm. Its key is exact, so ties need not be measured.
+      if (list_->is_closed_to(strips.row(position), without_lane(key))) {
+        return;
+      }
+    }
     if (places_ == 0) {
       settle(target, strips, position);
       return;
@@ -102,15 +106,6 @@ class DirectJudge {
     }
   }
 
-  /// Offers a point at once. Returns whether it joined the shortlist.
-  template <class Target>
-  bool settle(Target target, const Strips<T>& strips, Index position) {
-    work += 500 + 20 * query_.size();
-    const bool joined = offer(target, strips, position);
-    tighten();
-    return joined;
-  }
-
   template <class Target>
   DISCERN_INLINE void finish(Target target, const Strips<T>& strips) {
     for (Index place = 0; place < places_ && held_[place] != vacant; ++place) {
@@ -126,10 +121,17 @@ class DirectJudge {
   static Index position_of(std::uint64_t item) { return static_cast<Index>(item & 0xffffffff); }
 
   template <class Target>
-  DISCERN_INLINE bool offer(Target target, const Strips<T>& strips, Index position) {
+  DISCERN_INLINE void offer(Target target, const Strips<T>& strips, Index position) {
     const T* lane = strips.panels().lane(position);
-    return list_->offer(strips.row(position),
-                        norm_distance<panel_width>(target, step_, query_.data(), lane, query_.size()));
+    list_->offer(strips.row(position), norm_distance<panel_width>(target, step_, query_.data(), lane, query_.size()));
+  }
+
+  /// Offers a point that is not held back.
+  template <class Target>
+  void settle(Target target, const Strips<T>& strips, Index position) {
+    work += 500 + 20 * query_.size();
+    offer(target, strips, position);
+    tighten();
   }
 
   void tighten() {
@@ -144,14 +146,6 @@ class DirectJudge {
   Shortlist<T>* list_;
   Index places_;
   std::uint64_t held_[most_held];  ///< Keys in float above positions, in ascending order.
-};
-
-/// The common part of the judges whose keys are only lower bounds. They measure each row at once, by `consider(row)`.
-struct PromptJudge {
-  static constexpr bool sees_true_rows = false;
-
-  float limit = 0;
-  Index work = 0;
 };
 
 /// Runs a screen with the judge that `judge_for(query)` makes for each query, and returns the work that it took.

@@ -20,9 +20,10 @@ struct KdTree {
   static auto fields(auto& self) { return std::tie(self.leaf_size); }
 
   template <Real T, BoxBoundedMetric M>
-  detail::Screened<T, M, detail::Tree> build(const Samples<T>& points, const M& metric) const {
+  detail::Screened<T, M, detail::Tree> build(const Samples<T>& points, const M& metric,
+                                             const Monitor& monitor = {}) const {
     detail::require(leaf_size >= 1, "KdTree: leaf_size = ", leaf_size, ", but it must be at least 1");
-    return {points, metric, leaf_size};
+    return {points, metric, leaf_size, monitor};
   }
 };
 

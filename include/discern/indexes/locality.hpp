@@ -22,7 +22,7 @@ concept Locates = requires(const Searcher& searcher, const Rows<T>& queries, std
 inline void order_by_place(std::span<const Place> places, std::span<Index> order) {
   const int bits = std::clamp(static_cast<int>(std::bit_width(places.size())) - 1, 1, 16);
   const Scratch<int> starts((Index{1} << bits) + 1);
-  std::ranges::fill(starts.span(), 0);
+  std::fill_n(starts.data(), starts.span().size(), 0);
   for (const Place place : places) {
     ++starts[(place >> (32 - bits)) + 1];
   }

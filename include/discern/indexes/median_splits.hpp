@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <discern/core/memory.hpp>
 #include <discern/core/parallel.hpp>
+#include <discern/core/progress.hpp>
 #include <discern/core/samples.hpp>
 #include <discern/indexes/locality.hpp>
 #include <limits>
@@ -75,7 +76,7 @@ class MedianSplits {
   Index start(Index leaf) const { return std::min(rows_, granule_ * ((granules_ * leaf) >> depth_)); }
 
   /// Finds the splits, among the first `features` features, and returns the rows by position.
-  Buffer<int> split(const Samples<T>& points, Index features) {
+  Buffer<int> split(const Samples<T>& points, Index features, const Monitor& monitor) {
     // An item is a sort key above a row number. Equal values are thus split by row, however many there are.
     Buffer<std::uint64_t> items(rows_);
     for (Index row = 0; row < rows_; ++row) {
@@ -84,12 +85,12 @@ class MedianSplits {
     const int shared_levels = std::min(depth_, rows_ < 1024 ? 0 : 4);
     for (int level = 0; level <= shared_levels; ++level) {
       parallel_for(Index{1} << level, [&](Index i) {
-        split_node(points, features, items.data(), (Index{1} << level) + i,
-                   level == shared_levels ? depth_ : level + 1);
+        split_node(points, features, items.data(), (Index{1} << level) + i, level == shared_levels ? depth_ : level + 1,
+                   monitor);
       });
     }
     Buffer<int> order(rows_);
-    std::ranges::transform(items, order.begin(), row_of_item);
+    std::transform(items.begin(), items.end(), order.begin(), row_of_item);
     return order;
   }
 
@@ -98,7 +99,7 @@ class MedianSplits {
     constexpr Index abreast = 16;
     for (Index first = 0; first < points.rows(); first += abreast) {
       const auto nodes = places.subspan(first, std::min(abreast, points.rows() - first));
-      std::ranges::fill(nodes, 1);
+      std::fill(nodes.begin(), nodes.end(), 1);
       for (int level = 0; level < depth_; ++level) {
         const T* point = row_of(points, first).data();
         for (Place& node : nodes) {
@@ -135,11 +136,13 @@ class MedianSplits {
   static int row_of_item(std::uint64_t item) { return static_cast<int>(item & 0xffffffff); }
 
   /// Splits a node and those below it, down to before level `stop`.
-  void split_node(const Samples<T>& points, Index features, std::uint64_t* all, Index node, int stop) {
+  void split_node(const Samples<T>& points, Index features, std::uint64_t* all, Index node, int stop,
+                  const Monitor& monitor) {
     const int level = std::bit_width(static_cast<std::uint64_t>(node)) - 1;
     if (level >= stop) {
       return;
     }
+    monitor.check_stop();
     const Index span = leaves() >> level;
     const Index first = node * span - leaves();
     const std::span items(all + start(first), all + start(first + span));
@@ -163,8 +166,8 @@ class MedianSplits {
       split.median = height(row_of_item(items[rank]));
       splits_[node] = split;
     }
-    split_node(points, features, all, 2 * node, stop);
-    split_node(points, features, all, 2 * node + 1, stop);
+    split_node(points, features, all, 2 * node, stop, monitor);
+    split_node(points, features, all, 2 * node + 1, stop, monitor);
   }
 
   /// The two features with the largest mean absolute deviation in a sample of the items, or in all if it is flat.

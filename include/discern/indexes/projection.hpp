@@ -13,30 +13,32 @@ namespace discern::detail {
 ///
 /// Dropping the other directions can only shorten a distance. The directions need not be the best ones for that to
 /// hold, so two rounds of subspace iteration stand in for an eigendecomposition.
-template <class = void>
+template <Real T>
 class Projection {
+  using Basis = Matrix<decltype(T{} * 1.0)>;  // In double. A type that depends on T is compiled only where it is used.
+
  public:
-  Projection(const Rows<float>& sample, Index directions) {
+  Projection(const Rows<T>& sample, Index directions) {
     const Index features = sample.cols();
-    Eigen::MatrixXd basis(features, directions);
+    Basis basis(features, directions);
     for (Index i = 0; i < directions; ++i) {
-      basis.col(i) = sample.row(i * sample.rows() / directions).cast<double>();
+      basis.col(i) = sample.row(i * sample.rows() / directions).template cast<double>();
     }
     for (int round = 0;; ++round) {
       orthonormalize(basis);
-      basis_ = Panels<float>(basis.transpose());
+      basis_ = Panels<T>(basis.transpose());
       const Index padded = basis_.padded_points();
-      RowMatrix<float> coordinates(sample.rows(), padded);
+      RowMatrix<T> coordinates(sample.rows(), padded);
       multiply(row_operand(sample), basis_.operand(), coordinates);
       if (round == 2) {
-        kept_share_ = coordinates.cast<double>().squaredNorm() / sample.cast<double>().squaredNorm();
+        kept_share_ = coordinates.template cast<double>().squaredNorm() / sample.template cast<double>().squaredNorm();
         return;
       }
-      coordinates /= std::max(coordinates.cwiseAbs().maxCoeff(), std::numeric_limits<float>::min());
-      RowMatrix<float> stretched(features, padded);
+      coordinates /= std::max(coordinates.cwiseAbs().maxCoeff(), std::numeric_limits<T>::min());
+      RowMatrix<T> stretched(features, padded);
       multiply({sample.data(), features, 1, features},
                {coordinates.data(), padded / panel_width, sample.rows(), panel_width, padded}, stretched);
-      basis = stretched.leftCols(directions).cast<double>();
+      basis = stretched.leftCols(directions).template cast<double>();
     }
   }
 
@@ -45,17 +47,17 @@ class Projection {
   double kept_share() const { return kept_share_; }
   /// A bound on the rounding error of `apply`, relative to the length of its input.
   double error() const {
-    return std::sqrt(static_cast<double>(directions())) * static_cast<double>(basis_.features() + 2) * epsilon<float>;
+    return std::sqrt(static_cast<double>(directions())) * static_cast<double>(basis_.features() + 2) * epsilon<T>;
   }
 
-  void apply(const Rows<float>& rows, float* out) const {
-    const ScratchRows<float> padded(rows.rows(), basis_.padded_points());
+  void apply(const Rows<T>& rows, T* out) const {
+    const ScratchRows<T> padded(rows.rows(), basis_.padded_points());
     fill_tiles(Dot{}, row_operand(rows), basis_.operand(), {padded.data(), basis_.padded_points()});
-    OutputRows<float>(out, rows.rows(), directions()) = padded.input().leftCols(directions());
+    OutputRows<T>(out, rows.rows(), directions()) = padded.input().leftCols(directions());
   }
 
  private:
-  static void multiply(const RowOperand<float>& rows, const PanelOperand<float>& points, RowMatrix<float>& out) {
+  static void multiply(const RowOperand<T>& rows, const PanelOperand<T>& points, RowMatrix<T>& out) {
     parallel_blocks(rows.rows, 96, [&](Index first, Index count) {
       fill_tiles(Dot{}, rows.slice(first, count), points, {&out(first, 0), out.cols()});
     });
@@ -63,7 +65,7 @@ class Projection {
 
   /// Gram and Schmidt's method. A column that the earlier ones all but span becomes zero, as rounding would leave it
   /// askew.
-  static void orthonormalize(Eigen::MatrixXd& basis) {
+  static void orthonormalize(Basis& basis) {
     for (Index i = 0; i < basis.cols(); ++i) {
       double length = basis.col(i).norm();
       for (int pass = 0;; ++pass) {
@@ -83,7 +85,7 @@ class Projection {
     }
   }
 
-  Panels<float> basis_;
+  Panels<T> basis_;
   double kept_share_ = 0;
 };
 

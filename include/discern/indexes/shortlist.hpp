@@ -36,6 +36,14 @@ class Shortlist {
   /// The k of a search for the k nearest, and 0 for a search within a radius.
   Index places() const { return std::ssize(places_); }
 
+  /// Whether a row at this distance or more would be turned down, ties included.
+  bool is_closed_to(Index row, Scalar distance) const {
+    if (distance != bound_ || size_ == 0 || size_ < places()) {
+      return distance > bound_;
+    }
+    return row > (places() > longest_sorted ? places_.front() : places_.back()).row;
+  }
+
   /// Returns whether the row joined.
   bool offer(Index row, Scalar distance) {
     if (distance > bound_) {

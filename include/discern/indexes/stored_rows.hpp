@@ -3,8 +3,23 @@
 #include <discern/core/memory.hpp>
 #include <discern/core/parallel.hpp>
 #include <discern/core/samples.hpp>
+#include <discern/indexes/judge.hpp>
+#include <discern/simd/row_pairs.hpp>
+#include <vector>
 
 namespace discern::detail {
+
+/// `count` of the points, at even steps.
+template <Real T>
+RowMatrix<T> evenly_spaced(const Samples<T>& points, Index count) {
+  std::vector<Index> rows(count);
+  for (Index i = 0; i < count; ++i) {
+    rows[i] = i * points.rows() / count;
+  }
+  RowMatrix<T> picked(count, points.cols());
+  points.gather_rows(rows, picked.data());
+  return picked;
+}
 
 /// A contiguous copy of the rows, for canonical distances.
 template <Real T>
@@ -19,6 +34,23 @@ class StoredRows {
   Index rows() const { return std::ssize(values_) / features_; }
   Row<T> operator[](Index row) const { return {values_.data() + row * features_, features_}; }
   Samples<T> all() const { return Samples<T>(Rows<T>(values_.data(), rows(), features_)); }
+
+  /// Measures a row, and returns whether it joined the query's shortlist.
+  template <class M>
+  bool offer(const M& metric, const Row<T>& query, Index row, Shortlist<T>& list) const {
+    const Row<T> reference = (*this)[row];
+    if constexpr (std::same_as<M, Euclidean> || std::same_as<M, Manhattan>) {
+      // Most are turned down, and a sum in T shows that in half the time of the canonical one.
+      const T key =
+          dispatch([&](auto target) { return pair_sum(target, M::step(), query.data(), reference.data(), features_); });
+      const T limit = KeyMargin<T>(static_cast<double>(features_))
+                          .limit(power_of(M::step(), double{list.bound()} + least_positive<T>));
+      if (key > limit && limit < most_of<T>) {
+        return false;
+      }
+    }
+    return list.offer(row, metric.distance(query, reference));
+  }
 
  private:
   Index features_;

@@ -7,6 +7,7 @@
 #include <discern/core/samples.hpp>
 #include <discern/metrics/norms.hpp>
 #include <discern/simd/tile.hpp>
+#include <limits>
 #include <span>
 #include <utility>
 
@@ -14,6 +15,13 @@ namespace discern::detail {
 
 /// The points that one query is compared with at a time.
 inline constexpr Index strip_points = 2 * panel_width;
+
+/// No more than the key that `in_ascending_order` raised to a normal number and marked with its lane.
+template <Real T>
+T without_lane(T marked) {
+  const T key = std::bit_cast<T>(std::bit_cast<IntegerOf<T>>(marked) & ~IntegerOf<T>{strip_points - 1});
+  return key > std::numeric_limits<T>::min() ? key : 0;
+}
 
 /// Some of a group of queries, with bit i for query i.
 using QuerySet = std::uint64_t;

@@ -71,21 +71,8 @@ template <Real T, class Judge>
 void judge_strip(const T* sums, const Strips<T>& strips, Index start, Index begin, Index end, Judge& judge) {
   Vec<T> keys[strip_keys<T>];
   load_keys(sums, keys);
-  in_ascending_order(keys, begin - start, end - start, judge.limit, [&](Index lane, [[maybe_unused]] T key) {
-    if constexpr (Judge::sees_true_rows) {
-      judge.propose(Target{}, strips, start + lane, key);
-    } else {
-      judge.consider(Target{}, strips.row(start + lane));
-    }
-  });
-}
-
-/// Ends a query's search, so that its judge measures the rows that it has held back.
-template <Real T, class Judge>
-void conclude([[maybe_unused]] Target target, [[maybe_unused]] const Strips<T>& strips, [[maybe_unused]] Judge& judge) {
-  if constexpr (Judge::sees_true_rows) {
-    judge.finish(target, strips);
-  }
+  in_ascending_order(keys, begin - start, end - start, judge.limit,
+                     [&](Index lane, T key) { judge.propose(Target{}, strips, start + lane, key); });
 }
 
 /// A sum only grows, so a query leaves a strip as soon as no key passes. It looks after this many features.
@@ -179,6 +166,6 @@ void scan_all(Target target, Step step, const Strips<T>& strips, const RowOperan
     }
   }
   for (Index query = 0; query < queries.rows; ++query) {
-    conclude(target, strips, judges[query]);
+    judges[query].finish(target, strips);
   }
 }

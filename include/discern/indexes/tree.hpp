@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <array>
-#include <cstdint>
 #include <discern/indexes/median_splits.hpp>
 #include <discern/indexes/strips.hpp>
+#include <limits>
 #include <span>
 #include <vector>
 
@@ -15,7 +15,6 @@ template <Real T>
 struct Boxes {
   Panels<T> low;
   Panels<T> high;
-  std::vector<std::uint8_t> uniform;  ///< Whether all of a node's points are equal. They are then ordered by row.
 };
 
 template <Real T>
@@ -36,12 +35,11 @@ class Tree {
   static constexpr int splits_per_level = 4;
 
   /// Splits and boxes use only the first `box_features` features.
-  Tree(const Samples<T>& points, Index leaf_size, Index box_features = std::numeric_limits<Index>::max())
+  Tree(const Samples<T>& points, Index leaf_size, const Monitor& monitor,
+       Index box_features = std::numeric_limits<Index>::max())
       : splits_(points.rows(), leaf_size, leaf_size >= strip_points ? strip_points : 1) {
     box_features = std::min(box_features, points.cols());
-    Buffer<int> order = splits_.split(points, box_features);
-    sort_flat_leaves(points, order);
-    strips_ = Strips<T>(points, std::move(order));
+    strips_ = Strips<T>(points, splits_.split(points, box_features, monitor));
     for (Index nodes = splits_.leaves(); levels_.empty() || levels_.back().low.points() > panel_width;
          nodes /= panel_width) {
       add_level(nodes, box_features);
@@ -63,21 +61,8 @@ class Tree {
   Index start(Index level, Index node) const { return splits_.start(node << (level * splits_per_level)); }
 
  private:
-  /// The splits order equal points by row between leaves; this does so within a leaf.
-  void sort_flat_leaves(const Samples<T>& points, Buffer<int>& order) const {
-    parallel_blocks(splits_.leaves(), 4096, [&](Index first, Index count) {
-      for (Index leaf = first; leaf < first + count; ++leaf) {
-        const std::span rows(order.data() + splits_.start(leaf), order.data() + splits_.start(leaf + 1));
-        const auto is_first = [&](int row) { return points.matrix().row(row) == points.matrix().row(rows[0]); };
-        if (std::ranges::all_of(rows, is_first)) {
-          std::ranges::sort(rows);
-        }
-      }
-    });
-  }
-
   void add_level(Index nodes, Index features) {
-    Boxes<T> boxes{Panels<T>(nodes, features), Panels<T>(nodes, features), std::vector<std::uint8_t>(nodes)};
+    Boxes<T> boxes{Panels<T>(nodes, features), Panels<T>(nodes, features)};
     parallel_blocks(nodes, 1024, [&](Index first, Index count) {
       const Scratch<T> low(features);
       const Scratch<T> high(features);
@@ -93,7 +78,6 @@ class Tree {
         });
         boxes.low.set(node, low.data());
         boxes.high.set(node, high.data());
-        boxes.uniform[node] = features == strips_.panels().features() && std::ranges::equal(low.span(), high.span());
       }
     });
     levels_.push_back(std::move(boxes));

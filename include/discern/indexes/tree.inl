@@ -34,22 +34,6 @@ DISCERN_INLINE void measure_boxes(Step step, const Boxes<T>& boxes, Index panel,
   }
 }
 
-/// Deals with a node whose points are all equal, and returns whether it was one.
-template <Real T, class Judge>
-DISCERN_INLINE bool settle_if_uniform(const Tree<T>& tree, Index level, Index node, Judge& judge) {
-  if constexpr (Judge::sees_true_rows) {
-    if (tree.levels()[level].uniform[node] != 0) {
-      // Once one is turned down, so are the later ones.
-      Index position = tree.start(level, node);
-      while (position < tree.start(level, node + 1) && judge.settle(Target{}, tree.strips(), position)) {
-        ++position;
-      }
-      return true;
-    }
-  }
-  return false;
-}
-
 /// One query searches the nodes in a panel of a level and all below them, nearest first.
 template <class Step, Real T, class Judge>
 void search_nodes(Step step, const Tree<T>& tree, Index level, Index panel, const T* query, Judge& judge) {
@@ -59,9 +43,6 @@ void search_nodes(Step step, const Tree<T>& tree, Index level, Index panel, cons
   judge.work += 400 + 4 * panel_width * boxes.low.features();
   in_ascending_order(keys, 0, boxes.low.points(), judge.limit, [&](Index lane, T /*key*/) {
     const Index node = panel * panel_width + lane;
-    if (settle_if_uniform(tree, level, node, judge)) {
-      return;
-    }
     if (level == 0) {
       scan_range(Target{}, step, tree.strips(), tree.start(0, node), tree.start(0, node + 1), query, judge);
     } else {
@@ -141,8 +122,6 @@ class SharedWalk {
   void enter(Index level, Index node, const Members& members) const {
     if (level > 0) {
       search(level - 1, node, members);
-    } else if (Judge::sees_true_rows && tree_.levels()[0].uniform[node] != 0) {
-      filter(members, [&](Index query) { return settle_if_uniform(tree_, 0, node, judges_[query]); });
     } else {
       const Index begin = tree_.start(0, node);
       const Index end = tree_.start(0, node + 1);
@@ -180,7 +159,7 @@ void search_tree(Target target, Step step, const Tree<T>& tree, const Rows<T>& q
       scouts_work += first < scouts ? judges[first].work : 0;
     }
     for (Index query = first; query < first + count; ++query) {
-      conclude(target, tree.strips(), judges[query]);
+      judges[query].finish(target, tree.strips());
     }
   }
 }

@@ -39,6 +39,29 @@ struct Cosine {
     return static_cast<T>(detail::dispatch(sum) / 2);
   }
 
+  /// Each row is divided by its length once, and not once for each pair.
+  template <Real T>
+  void fill_distances(const Rows<T>& queries, const Rows<T>& references, OutputRows<T> out) const {
+    const Index features = queries.cols();
+    const detail::ScratchRows<double> units(references.rows() + 1, features);
+    const auto normalize = [&](const Row<T>& x, Index place) {
+      units.output().row(place) = x.template cast<double>() / detail::length_of(x);
+      return units.row(place);
+    };
+    for (Index row = 0; row < references.rows(); ++row) {
+      normalize(detail::row_of(references, row), row);
+    }
+    for (Index query = 0; query < queries.rows(); ++query) {
+      const double* unit = normalize(detail::row_of(queries, query), references.rows());
+      detail::dispatch([&](auto target) {
+        for (Index row = 0; row < references.rows(); ++row) {
+          out(query, row) =
+              static_cast<T>(sum_steps(target, detail::SquaredDifference{}, unit, units.row(row), features) / 2);
+        }
+      });
+    }
+  }
+
   template <SampleVector A, SampleVector B>
   auto operator()(const A& a, const B& b) const {
     return detail::measure_pair(*this, a, b);

@@ -8,6 +8,7 @@
 #include <discern/metrics/norms.hpp>
 #include <discern/simd/moments.hpp>
 #include <discern/simd/whitening.hpp>
+#include <numeric>
 #include <string_view>
 #include <vector>
 
@@ -25,7 +26,7 @@ class Mahalanobis {
   /// `covariance` must be symmetric and positive definite.
   template <DenseMatrix Covariance>
   explicit Mahalanobis(const Covariance& covariance) {
-    const Eigen::MatrixXd& C = covariance.template cast<double>();
+    const auto C = covariance.template cast<double>().eval();
     detail::require(C.rows() == C.cols() && C.rows() > 0, "Mahalanobis: the covariance is ", C.rows(), " x ", C.cols(),
                     ", but must be square");
     for (Index i = 0; i < C.rows(); ++i) {
@@ -36,15 +37,25 @@ class Mahalanobis {
                         j);
       }
     }
-    RowMatrix<double> W = RowMatrix<double>::Zero(C.rows(), detail::round_up(C.rows(), detail::panel_width));
-    W.leftCols(C.rows()) = C;
-    const Eigen::VectorXd no_ridge = Eigen::VectorXd::Zero(C.rows());
-    constexpr double singular = 1e14;  // A feature's variance over what the earlier ones leave of it.
-    detail::require(detail::whiten_in_place(W, C.rows(), no_ridge.data()) &&
-                        (W.diagonal().array().square() * C.diagonal().array() < singular).all(),
+    RowMatrix<double> W(C.rows(), detail::round_up(C.rows(), detail::panel_width));
+    std::fill_n(W.data(), W.size(), 0.0);
+    Eigen::VectorXd variances(C.rows());
+    for (Index i = 0; i < C.rows(); ++i) {
+      for (Index j = 0; j < C.cols(); ++j) {
+        W(i, j) = C(i, j);
+      }
+      variances(i) = C(i, i);
+    }
+    const std::vector<double> no_ridge(C.rows());
+    bool definite = detail::whiten_in_place(W, C.rows(), no_ridge.data());
+    for (Index i = 0; i < C.rows(); ++i) {
+      constexpr double singular = 1e14;  // A feature's variance over what the earlier ones leave of it.
+      definite = definite && W(i, i) * W(i, i) * variances(i) < singular;
+    }
+    detail::require(definite,
                     "Mahalanobis: the covariance is not positive definite; add a little to its diagonal, or let "
                     "Mahalanobis{} learn one");
-    keep(W.leftCols(C.rows()), C.diagonal());
+    keep(W, variances);
   }
 
   /// This metric if it has a covariance, or else the one with the covariance within the classes of `data`.
@@ -56,7 +67,7 @@ class Mahalanobis {
     }
     const Moments moments = class_moments(data, Spread::pooled);
     const double spare_rows = moments.support().sum() - static_cast<double>(moments.weights.size());
-    return learned<typename Data::Scalar>(moments.covariances[0], spare_rows, moments);
+    return learned<typename Data::Scalar>(moments.covariances[0], spare_rows, variances_of(moments));
   }
 
   /// The same with a covariance for each class, from moments of rows in T with the spread `class_spread()`.
@@ -68,8 +79,9 @@ class Mahalanobis {
       return metrics;
     }
     const Eigen::VectorXd support = moments.support();
+    const std::vector<Variance> variances = variances_of(moments);
     detail::parallel_for(support.size(), [&](Index label) {
-      metrics[label] = learned<T>(moments.covariances[label], support(label) - 1, moments);
+      metrics[label] = learned<T>(moments.covariances[label], support(label) - 1, variances);
     });
     return metrics;
   }
@@ -137,6 +149,12 @@ class Mahalanobis {
   }
 
  private:
+  /// A feature's variance within the classes, and that of their means.
+  struct Variance {
+    double within = 0;
+    double between = 0;
+  };
+
   bool has_covariance() const { return whitening_.points() > 0; }
 
   void check_features(Index features) const {
@@ -145,35 +163,60 @@ class Mahalanobis {
                     " features, but the data has ", features);
   }
 
+  static std::vector<Variance> variances_of(const Moments& moments) {
+    const double total = std::accumulate(moments.weights.data(), moments.weights.data() + moments.weights.size(), 0.0);
+    std::vector<Variance> variances(moments.means.cols());
+    for (Index j = 0; j < moments.means.cols(); ++j) {
+      const auto offset = [&](Index label) { return moments.means(label, j) - moments.means(0, j); };
+      double center = 0;
+      for (Index label = 0; label < moments.weights.size(); ++label) {
+        center += moments.weights(label) / total * offset(label);
+      }
+      for (Index label = 0; label < moments.weights.size(); ++label) {
+        variances[j].within += moments.weights(label) / total * moments.variances(label, j);
+        variances[j].between += moments.weights(label) / total * (offset(label) - center) * (offset(label) - center);
+      }
+    }
+    return variances;
+  }
+
   template <Real T>
-  static Mahalanobis learned(const Eigen::MatrixXd& covariance, double spare_rows, const Moments& moments) {
-    const Eigen::ArrayXd shares = moments.weights / moments.weights.sum();
-    const auto average = [&](const auto& by_class) -> Eigen::ArrayXd {
-      return (by_class.colwise() * shares).colwise().sum();
-    };
-    const Eigen::ArrayXd within = average(moments.variances.array());
-    const RowMatrix<double> offsets = moments.means.rowwise() - moments.means.row(0);
-    const Eigen::ArrayXd between = average((offsets.array().rowwise() - average(offsets.array()).transpose()).square());
-    const double shrinkage = std::clamp(1 - spare_rows / (2 * static_cast<double>(covariance.rows())), 0.0, 1.0);
+  static Mahalanobis learned(Eigen::MatrixXd C, double spare_rows, const std::vector<Variance>& variances) {
+    const double shrinkage = std::clamp(1 - spare_rows / (2 * static_cast<double>(C.rows())), 0.0, 1.0);
     constexpr double variance_floor = 1e-10;
-    Eigen::MatrixXd C = (1 - shrinkage) * covariance;
-    C.diagonal().array() += shrinkage * (within > 0).select(within, between) + variance_floor * (within + between);
-    // The ridge covers the rounding that collinear features leave. Constant features are dropped.
-    const auto varies = C.diagonal().array() > 0;
-    const Eigen::VectorXd ridge = varies.select((16 * detail::epsilon<T> + variance_floor) * C.diagonal(), 1.0);
+    C *= 1 - shrinkage;
+    Eigen::VectorXd ridge(C.rows());
+    Eigen::VectorXd diagonal(C.rows());
+    for (Index j = 0; j < C.rows(); ++j) {
+      const auto [within, between] = variances[j];
+      C(j, j) += shrinkage * (within > 0 ? within : between) + variance_floor * (within + between);
+      // The ridge covers the rounding that collinear features leave.
+      ridge(j) = C(j, j) > 0 ? (16 * detail::epsilon<T> + variance_floor) * C(j, j) : 1;
+      diagonal(j) = C(j, j) + ridge(j);
+    }
     RowMatrix<double> W = detail::whitening_of(C, ridge);
-    W.diagonal() = varies.select(W.diagonal(), 0.0);
+    for (Index j = 0; j < C.rows(); ++j) {
+      W(j, j) = C(j, j) > 0 ? W(j, j) : 0;  // Constant features are dropped.
+    }
     Mahalanobis metric;
-    metric.keep(W, C.diagonal() + ridge);
+    metric.keep(W, diagonal);
     return metric;
   }
 
-  template <class = void>
+  /// Columns of `W` beyond the square are ignored.
   void keep(const RowMatrix<double>& W, const Eigen::VectorXd& variances) {
-    whitening_ = detail::Panels<double>(W);
+    const Index features = W.rows();
+    whitening_ = detail::Panels<double>(features, features);
     variances_ = variances;
-    const double condition = (W * variances.cwiseSqrt().asDiagonal()).norm() * std::sqrt(static_cast<double>(W.rows()));
-    whitening_error_ = 4 * static_cast<double>(W.rows() + 2) * condition * detail::epsilon<double>;
+    double squares = 0;
+    for (Index i = 0; i < features; ++i) {
+      whitening_.set(i, &W(i, 0));
+      for (Index j = 0; j < features; ++j) {
+        squares += W(i, j) * variances(j) * W(i, j);
+      }
+    }
+    const double condition = std::sqrt(squares * static_cast<double>(features));
+    whitening_error_ = 4 * static_cast<double>(features + 2) * condition * detail::epsilon<double>;
   }
 
   detail::Panels<double> whitening_;

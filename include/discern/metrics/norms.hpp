@@ -83,6 +83,11 @@ struct FixedNorm {
     return norm_between(step(), a, b);
   }
 
+  template <Real T>
+  void fill_distances(const Rows<T>& queries, const Rows<T>& references, OutputRows<T> out) const {
+    dispatch([&](auto target) { fill_norm_distances(target, step(), queries, references, out.data()); });
+  }
+
   template <SampleVector A, SampleVector B>
   auto operator()(const A& a, const B& b) const {
     return measure_pair(*this, a, b);

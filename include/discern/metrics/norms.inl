@@ -47,7 +47,11 @@ DISCERN_INLINE Vec<double> load_spaced(const T* from, std::integer_sequence<int,
 template <Index Stride = 1, class Step, Real T>
 double sum_steps(Target target, Step step, const T* a, const T* b, Index features) {
   constexpr int chains = canonical_vector_features / lanes<double>;
-  Vec<double> sums[chains]{};
+  Vec<double> sums[chains];
+  DISCERN_UNROLL
+  for (int c = 0; c < chains; ++c) {
+    sums[c] = Vec<double>{};
+  }
   Index j = 0;
   while (j + canonical_vector_features <= features) {
     DISCERN_UNROLL
@@ -91,26 +95,13 @@ inline T norm_distance(Target target, Step step, const T* a, const T* b, Index f
   return static_cast<T>(root_of(step, sum));
 }
 
-/// The squared Euclidean distance in the samples' own scalar, for a screen: twice as many lanes as the canonical sum.
-template <Real T>
-inline T quick_key(Target target, const T* a, const T* b, Index features) {
-  if (features < lanes<T>) {
-    return static_cast<T>(add_steps(SquaredDifference{}, 0.0, a, b, 1, 0, features));
-  }
-  // The last vector may overlap those before it, and counts only its new lanes.
-  const Index last = features - lanes<T>;
-  const Index whole = (features - 1) & -Index{lanes<T>};
-  Vec<T> sums[4]{add_step(target, SquaredDifference{}, Vec<T>{}, load(a + last), load(b + last))};
-  sums[0] = select(lane_numbers<T>() >= static_cast<T>(whole - last), sums[0], Vec<T>{});
-  Index j = 0;
-  while (j + 4 * lanes<T> <= whole) {
-    DISCERN_UNROLL
-    for (int c = 0; c < 4; ++c, j += lanes<T>) {
-      sums[c] = add_step(target, SquaredDifference{}, sums[c], load(a + j), load(b + j));
+/// The distance from each query to each reference, in one call so that successive pairs overlap in the processor.
+template <class Step, Real T>
+void fill_norm_distances(Target target, Step step, const Rows<T>& queries, const Rows<T>& references, T* out) {
+  for (Index query = 0; query < queries.rows(); ++query) {
+    for (Index row = 0; row < references.rows(); ++row) {
+      *out++ =
+          norm_distance(target, step, row_of(queries, query).data(), row_of(references, row).data(), queries.cols());
     }
   }
-  for (; j < whole; j += lanes<T>) {
-    sums[1] = add_step(target, SquaredDifference{}, sums[1], load(a + j), load(b + j));
-  }
-  return sum_of((sums[0] + sums[1]) + (sums[2] + sums[3]));
 }

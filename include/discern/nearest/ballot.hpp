@@ -5,6 +5,7 @@
 #include <discern/core/error.hpp>
 #include <discern/core/memory.hpp>
 #include <discern/indexes/shortlist.hpp>
+#include <discern/metrics/pair.hpp>
 #include <span>
 
 namespace discern {
@@ -28,11 +29,12 @@ class Ballot {
   /// `labels` and `weights` belong to the rows of the index; `weights` is empty if all are 1.
   Ballot(Vote vote, std::span<const int> labels, std::span<const double> weights, Index classes)
       : vote_(vote), labels_(labels), weights_(weights), tallies_(classes), voted_(classes) {
-    std::ranges::fill(tallies_.span(), Tally{});
+    std::fill_n(tallies_.data(), classes, Tally{});
   }
 
   /// Starts the next query, in time that does not grow with the classes.
-  void clear() {
+  void open(Index query) {
+    query_ = query;
     for (Index i = 0; i < voted_count_; ++i) {
       tallies_[voted_[i]] = {};
     }
@@ -45,6 +47,7 @@ class Ballot {
   void add(const Neighbor<Scalar>& neighbor) {
     const int label = labels_[neighbor.row];
     if (voted_count_ == 0) {
+      check_within_reach(neighbor.distance, query_);
       nearest_ = neighbor.distance;
       winner_ = label;
     }
@@ -74,8 +77,11 @@ class Ballot {
     Index arrival = -1;  ///< How many classes had a vote before this one.
   };
 
-  /// Relative to the nearest neighbour's, so that it cannot overflow.
+  /// Relative to the nearest neighbour's, so that it cannot overflow. A row that is infinitely far is no neighbour.
   double closeness(double distance) const {
+    if (distance == infinity<double>) {
+      return 0;
+    }
     if (vote_ == Vote::uniform || distance <= std::max(nearest_, 0.0)) {
       return 1;
     }
@@ -87,6 +93,7 @@ class Ballot {
   std::span<const double> weights_;
   Scratch<Tally> tallies_;
   Scratch<int> voted_;
+  Index query_ = 0;
   Index voted_count_ = 0;
   Index voters_ = 0;
   double total_ = 0;

@@ -34,7 +34,7 @@ template <class M, class I, SampleMatrix Input, Labels List>
         std::vector<double> right_here(max_k);
         detail::Ballot ballot(knn.vote, data.y, {}, data.classes);
         index.for_each_nearest(block, max_k + 1, [&](Index query, std::span<const Neighbor<Scalar>> nearest) {
-          ballot.clear();
+          ballot.open(query);
           for (Index rank = 0; ballot.voters() < max_k; ++rank) {
             if (nearest[rank].row != first + query) {
               ballot.add(nearest[rank]);
@@ -43,12 +43,14 @@ template <class M, class I, SampleMatrix Input, Labels List>
           }
         });
         const std::lock_guard guard(lock);
-        std::ranges::transform(right, right_here, right.begin(), std::plus{});  // Whole numbers add up in any order.
+        for (Index i = 0; i < max_k; ++i) {
+          right[i] += right_here[i];  // Whole numbers add up in any order.
+        }
       });
   for (double& count : right) {
     count /= static_cast<double>(data.rows());
   }
-  return {std::ranges::max_element(right) - right.begin() + 1, right};
+  return {std::max_element(right.begin(), right.end()) - right.begin() + 1, right};
 }
 
 }  // namespace discern

@@ -32,20 +32,26 @@ class ModeMeans {
 
   void score_block(const Rows<Scalar>& rows, OutputRows<Scalar> scores) const {
     scores.setConstant(-detail::infinity<Scalar>);
-    for (Index row = 0; row < rows.rows(); ++row) {
-      const Row<Scalar> query = detail::row_of(rows, row);
-      detail::check_domain(index_.metric(), query, "a query");
-      for (Index mode = 0; mode < means_.rows(); ++mode) {
-        const Row<Scalar> mean = detail::row_of(detail::all_rows(means_), mode);
-        Scalar& score = scores(row, mean_classes_[mode]);
-        score = std::max(score, -detail::distance_between(index_.metric(), query, mean));
+    detail::check_queries(index_.metric(), rows);
+    constexpr Index group = 32;
+    for (Index first = 0; first < rows.rows(); first += group) {
+      const Rows<Scalar> queries(detail::row_of(rows, first).data(), std::min(group, rows.rows() - first), rows.cols());
+      const detail::ScratchRows<Scalar> distances(queries.rows(), means_.rows());
+      detail::fill_distances(index_.metric(), queries, detail::all_rows(means_), distances.output());
+      for (Index row = 0; row < queries.rows(); ++row) {
+        for (Index mode = 0; mode < means_.rows(); ++mode) {
+          Scalar& score = scores(first + row, mean_classes_[mode]);
+          score = std::max(score, -distances.row(row)[mode]);
+        }
       }
     }
   }
 
   void predict_block(const Rows<Scalar>& rows, std::span<int> winners) const {
-    index_.for_each_nearest(rows, 1,
-                            [&](Index query, const auto& nearest) { winners[query] = mean_classes_[nearest[0].row]; });
+    index_.for_each_nearest(rows, 1, [&](Index query, std::span<const Neighbor<Scalar>> nearest) {
+      detail::check_within_reach(nearest[0].distance, query);
+      winners[query] = mean_classes_[nearest[0].row];
+    });
   }
 
   static std::string kind() { return "k nearest means: " + SearchIndex::space(); }
@@ -146,7 +152,7 @@ struct KNearestMeans {
       detail::check_domain(learned, detail::row_of(detail::all_rows(modes.means), mode), "a mean of class ",
                            modes.classes[mode]);
     }
-    auto search = detail::build_index(index, Samples<Scalar>(modes.means), learned);
+    auto search = detail::build_index(index, Samples<Scalar>(modes.means), learned, data.monitor);
     return ModeMeans(std::move(search), std::move(modes.means), std::move(modes.classes));
   }
 };

@@ -80,7 +80,7 @@ class NeighborVotes {
   void poll(const Block& rows, const Use& use) const {
     detail::Ballot ballot(vote_, labels_, weights_, classes_);
     index_.for_each_nearest(rows, k_, [&](Index query, std::span<const Neighbor<Scalar>> nearest) {
-      ballot.clear();
+      ballot.open(query);
       for (const auto& neighbor : nearest) {
         ballot.add(neighbor);
       }
@@ -112,7 +112,8 @@ struct Knn {
     requires IndexFor<I, M, Scalar, Kind>
   auto train(const TrainingSet<Scalar, Kind>& data) const {
     detail::check_k(k, data.rows());
-    return NeighborVotes(detail::build_index(index, data.X, detail::learn_metric(metric, data)), data, k, vote);
+    return NeighborVotes(detail::build_index(index, data.X, detail::learn_metric(metric, data), data.monitor), data, k,
+                         vote);
   }
 };
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <discern/core/fit.hpp>
 #include <discern/indexes/brute_force.hpp>
 #include <discern/metrics/mahalanobis.hpp>
@@ -24,19 +23,16 @@ class ClassMeans {
   const RowMatrix<T>& means() const { return means_; }
 
   void score_block(const Rows<T>& rows, OutputRows<T> scores) const {
-    for (Index row = 0; row < rows.rows(); ++row) {
-      const Row<T> query = detail::row_of(rows, row);
-      detail::check_domain(index_.metric(), query, "a query");
-      for (Index label = 0; label < means_.rows(); ++label) {
-        scores(row, label) =
-            -detail::distance_between(index_.metric(), query, Row<T>(&means_(label, 0), means_.cols()));
-      }
-    }
+    detail::check_queries(index_.metric(), rows);
+    detail::fill_distances(index_.metric(), rows, Rows<T>(means_.data(), means_.rows(), means_.cols()), scores);
+    scores = -scores;
   }
 
   void predict_block(const Rows<T>& rows, std::span<int> winners) const {
-    index_.for_each_nearest(
-        rows, 1, [&](Index query, const auto& nearest) { winners[query] = static_cast<int>(nearest[0].row); });
+    index_.for_each_nearest(rows, 1, [&](Index query, std::span<const Neighbor<T>> nearest) {
+      detail::check_within_reach(nearest[0].distance, query);
+      winners[query] = static_cast<int>(nearest[0].row);
+    });
   }
 
   static std::string kind() { return "nearest mean: " + MeanIndex::space(); }
@@ -84,12 +80,16 @@ class ClassMeans<T, Mahalanobis> {
   static std::string kind() { return "nearest mean: mahalanobis"; }
   void write_to(Writer& out) const {
     out.put(means_);
-    std::ranges::for_each(metrics_, [&](const Mahalanobis& metric) { out.put(metric); });
+    for (const Mahalanobis& metric : metrics_) {
+      out.put(metric);
+    }
   }
   static ClassMeans read_from(Reader& in, Shape shape) {
     auto means = in.matrix<RowMatrix<T>>(shape.classes, shape.features, "a mean");
     std::vector<Mahalanobis> metrics(shape.classes);
-    std::ranges::generate(metrics, [&] { return Mahalanobis::read_from(in, shape); });
+    for (Mahalanobis& metric : metrics) {
+      metric = Mahalanobis::read_from(in, shape);
+    }
     return {std::move(means), std::move(metrics)};
   }
 

@@ -38,3 +38,7 @@ DISCERN_INLINE Vec<std::uint16_t> multiply_byte_pairs(Vec<std::uint16_t> small, 
 DISCERN_INLINE Vec<std::uint32_t> multiply_half_pairs(Vec<std::uint32_t> a, Vec<std::uint32_t> b) {
   return Vec<std::uint32_t>(_mm256_madd_epi16(__m256i(a), __m256i(b)));
 }
+
+DISCERN_INLINE Vec<std::uint64_t> sum_byte_gaps(Vec<std::uint64_t> a, Vec<std::uint64_t> b) {
+  return Vec<std::uint64_t>(_mm256_sad_epu8(__m256i(a), __m256i(b)));
+}

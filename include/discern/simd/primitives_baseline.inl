@@ -108,3 +108,21 @@ DISCERN_INLINE Vec<std::uint32_t> multiply_half_pairs(Vec<std::uint32_t> a, Vec<
   return widened(a & 0xffffU) * widened(b & 0xffffU) + widened(a >> 16U) * widened(b >> 16U);
 #endif
 }
+
+/// Adds up the absolute differences of the eight unsigned bytes in each lane.
+DISCERN_INLINE Vec<std::uint64_t> sum_byte_gaps(Vec<std::uint64_t> a, Vec<std::uint64_t> b) {
+#ifdef DISCERN_X86_TARGETS
+  return Vec<std::uint64_t>(_mm_sad_epu8(__m128i(a), __m128i(b)));
+#else
+  // Every other byte gets a 16-bit field, whose bit 8 then says whether a's byte is at least b's.
+  constexpr std::uint64_t ones = 0x0001000100010001;
+  const auto gaps = [](Vec<std::uint64_t> x, Vec<std::uint64_t> y) {
+    const auto difference = ((x & (0xff * ones)) | (ones << 8U)) - (y & (0xff * ones));
+    const auto negative = (~difference >> 8U) & ones;
+    return ((difference ^ ((negative << 8U) - negative)) & (0xff * ones)) + negative;
+  };
+  auto sums = gaps(a, b) + gaps(a >> 8U, b >> 8U);
+  sums += sums >> 32U;
+  return (sums + (sums >> 16U)) & 0xffffU;
+#endif
+}

@@ -1,0 +1,155 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <discern/indexes/codes.hpp>
+#include <discern/indexes/prompt_judge.hpp>
+#include <discern/indexes/stored_rows.hpp>
+#include <functional>
+#include <iterator>
+#include <limits>
+#include <span>
+
+/// \file
+/// The Manhattan screen for wide rows: sums of absolute differences between bytes, one for each feature.
+///
+/// All features share one unit, and each has its own window of 256 units. A value is a byte, an error of rounding, and
+/// an excess beyond the window. Two rows are at least as far apart as their bytes, less both rows' errors, plus the
+/// difference of their total excesses.
+
+namespace discern::detail {
+
+/// What is kept of a row beside its bytes, in units.
+struct ByteRemainder {
+  float error;  ///< With a margin for all rounding.
+  float excess;
+};
+
+/// Panels of points as bytes. A word holds eight features, and each line of words has the even points first.
+struct BytePanels {
+  static constexpr Index word_features = 8;
+
+  Index points;
+  Index words;
+  Buffer<std::uint64_t> values;
+  Buffer<float> errors;
+  Buffer<float> excesses;
+};
+
+}  // namespace discern::detail
+
+#define DISCERN_KERNELS "discern/indexes/bytes.inl"
+#include <discern/simd/for_each_target.hpp>
+
+namespace discern::detail {
+
+class Bytes {
+ public:
+  /// `read(first, count, out)` writes some of the points in units, with `round_up(features, panel_width)` values each.
+  Bytes(Index points, Index features, FunctionRef<void(Index, Index, float*)> read)
+      : panels_{points, divide_up(features, BytePanels::word_features), {}, {}, {}} {
+    const Index padded = round_up(points, panel_width);
+    panels_.values.resize(padded * panels_.words);
+    panels_.errors.resize(padded);
+    panels_.excesses.resize(padded);
+    const Index block = round_up(cache_block_rows(features), panel_width);
+    parallel_for(divide_up(points, block), [&](Index part) {
+      const Index count = std::min(block, points - part * block);
+      const ScratchRows<float> rows(count, round_up(features, panel_width));
+      read(part * block, count, rows.data());
+      dispatch([&](auto target) { pack_bytes(target, row_operand(rows.input()), part * block, panels_); });
+    });
+  }
+
+  /// What the screen alone costs a query, in features of a float tile.
+  static Index work(Index points, Index features) { return points * (features / 4 + 6); }
+
+  template <class Judge>
+  void search(AbsoluteDifference /*step*/, const Rows<float>& queries, std::span<Judge> judges) const {
+    for (Judge& judge : judges) {
+      judge.work += work(panels_.points, queries.cols());
+    }
+    dispatch([&](auto target) { search_bytes(target, panels_, row_operand(queries), judges.data()); });
+  }
+
+ private:
+  BytePanels panels_;
+};
+
+/// Each feature's window: the map from values to units.
+template <Real T>
+class ByteWindows {
+ public:
+  /// The windows are a little wider than the bulk of the widest feature, so outliers do not coarsen them.
+  explicit ByteWindows(const Samples<T>& points) : origins_(points.cols()) {
+    Matrix<T> sample = bounded(evenly_spaced(points, std::min<Index>(points.rows(), 128)));
+    const Index tail = sample.rows() / 50;
+    for (Index feature = 0; feature < sample.cols(); ++feature) {
+      T* const values = &sample(0, feature);
+      T* const end = values + sample.rows();
+      std::partial_sort(values, values + tail + 1, end);
+      std::partial_sort(std::reverse_iterator(end), std::reverse_iterator(end - tail - 1),
+                        std::reverse_iterator(values + tail + 1), std::greater{});
+    }
+    const Index last = sample.rows() - 1;
+    const auto widest = [&](Index inset) { return (sample.row(last - inset) - sample.row(inset)).maxCoeff(); };
+    const T half = T{0.625} * (widest(tail) > 0 ? widest(tail) : widest(0));
+    for (Index feature = 0; feature < sample.cols(); ++feature) {
+      const T middle = (sample(0, feature) + sample(last, feature)) / 2;
+      origins_(feature) =
+          std::min(std::max(middle, sample(last - tail, feature) - half), sample(tail, feature) + half) - half;
+    }
+    per_unit_ = std::clamp(T{127.5} / half, std::numeric_limits<T>::min(), most_of<T>);
+  }
+
+  double in_units(double distance) const { return distance * per_unit_; }
+
+  /// Writes the rows in units, each padded with zeros to a multiple of `panel_width`.
+  void apply(const Rows<T>& rows, float* units) const {
+    constexpr T far = 0x1p60;
+    OutputRows<float> out(units, rows.rows(), round_up(rows.cols(), panel_width));
+    for (Index row = 0; row < rows.rows(); ++row) {
+      const auto exact = (bounded(rows.row(row)) - origins_) * per_unit_;
+      out.row(row).head(rows.cols()) = exact.cwiseMax(-far).cwiseMin(far).template cast<float>();
+      out.row(row).tail(out.cols() - rows.cols()).setZero();
+    }
+  }
+
+ private:
+  /// So that no difference overflows. Like every clamp, it can only shorten a distance.
+  static auto bounded(const auto& values) { return values.cwiseMax(-most_of<T> / 8).cwiseMin(most_of<T> / 8); }
+
+  RowVector<T> origins_;
+  T per_unit_ = 0;
+};
+
+/// Searches the bytes, and judges by the rows themselves.
+template <Real T>
+class ByteSearcher {
+ public:
+  ByteSearcher(const Samples<T>& points, const Manhattan& /*metric*/)
+      : rows_(points),
+        windows_(points),
+        bytes_(points.rows(), points.cols(), [&](Index first, Index count, float* out) {
+          windows_.apply(Rows<T>(rows_[first].data(), count, points.cols()), out);
+        }) {}
+
+  Index search(const Rows<T>& queries, std::span<Shortlist<T>> lists) const {
+    const ScratchRows<float> units(queries.rows(), round_up(queries.cols(), panel_width));
+    windows_.apply(queries, units.data());
+    const KeyMargin<float> margin(static_cast<double>(queries.cols()));
+    return run_lower_bounds(
+        bytes_, AbsoluteDifference{}, units.input(), queries.cols(),
+        [&](Index query) { return margin.limit(windows_.in_units(double{lists[query].bound()} + least_positive<T>)); },
+        [&](Index query, Index row) { return rows_.offer(Manhattan{}, row_of(queries, query), row, lists[query]); });
+  }
+
+  Samples<T> points() const { return rows_.all(); }
+
+ private:
+  StoredRows<T> rows_;
+  ByteWindows<T> windows_;
+  Bytes bytes_;
+};
+
+}  // namespace discern::detail
