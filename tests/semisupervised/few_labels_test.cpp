@@ -55,7 +55,7 @@ TEST_CASE("shares fall evenly along a path between two labels") {
   Known known(201);
   known.front() = 0;
   known.back() = 1;
-  const auto model = fit(LabelPropagation{.k = 1}, X, known);
+  const auto model = fit(LabelPropagation{.k = 1, .give_up = 0}, X, known);
   CHECK(model.probabilities(X).col(1).isApprox(Eigen::VectorXd::LinSpaced(201, 0, 1), 1e-6));
   CHECK(model.report().converged);
   CHECK(model.report().objective == Approx(2.0 / 200));
@@ -66,7 +66,34 @@ TEST_CASE("shares fall evenly along a path between two labels") {
 TEST_CASE("a heavier row pulls its neighbours harder") {
   const MatrixXd X = column({0, 1, 3});
   const auto model = fit(LabelPropagation{.k = 1}, X, Known{0, {}, 1}, {.weights = {1, 1, 3}});
-  CHECK(model.probabilities(X)(1, 1) == Approx(0.75));
+  CHECK(model.probabilities(X)(1, 1) == Approx(0.97 * 0.75));  // A walk that gives up takes the nearer label, 0.
+}
+
+TEST_CASE("a well connected label does not take the rows around a lone one") {
+  // One label lies at the edge of a cloud, and ten of the other class lie along the opposite edge.
+  MatrixXd X = support::noise(600, 2);
+  Known known(600);
+  for (Index row = 0; row < 11; ++row) {
+    X.row(row) << (row == 0 ? -2 : 2), (row == 0 ? 0 : 0.2 * static_cast<double>(row - 5));
+    known[row] = row == 0 ? 0 : 1;
+  }
+  const auto taken_by_lone = [&](const auto& trainer) {
+    return std::ranges::count(fit(trainer, X, known).predict(X), 0);
+  };
+  CHECK(taken_by_lone(LabelPropagation{.give_up = 0}) < 150);
+  CHECK(taken_by_lone(LabelPropagation{}) > 200);
+}
+
+TEST_CASE("labels of many classes spread") {
+  MatrixXd X(60, 1);
+  Known known(60);
+  std::vector<int> truth;
+  for (int row = 0; row < 60; ++row) {
+    truth.push_back(row / 3);
+    X(row) = 10 * truth.back() + row % 3;
+    known[row] = row % 3 == 0 ? std::optional(truth.back()) : std::nullopt;
+  }
+  CHECK(fit(LabelPropagation{.k = 2}, X, known).predict(X) == truth);
 }
 
 TEST_CASE("one label spreads round each of two rings") {
@@ -129,6 +156,7 @@ TEST_CASE("bad options for few labels are named") {
   CHECK_THROWS_WITH(fit(LabelPropagation{}, X, known), mentions("k = 7") && mentions("2 others"));
   CHECK_THROWS_WITH(fit(LabelPropagation{.k = 0}, X, known), mentions("k = 0"));
   CHECK_THROWS_WITH(fit(LabelPropagation{.k = 1, .tolerance = 0}, X, known), mentions("tolerance = 0"));
+  CHECK_THROWS_WITH(fit(LabelPropagation{.k = 1, .give_up = 1}, X, known), mentions("give_up = 1"));
   CHECK_THROWS_WITH(fit(SelfTraining{.trainer = Knn{}, .min_probability = 2}, X, known),
                     mentions("min_probability = 2"));
   CHECK_THROWS_WITH(fit(SelfTraining{.trainer = Knn{}, .max_rounds = -1}, X, known), mentions("max_rounds = -1"));

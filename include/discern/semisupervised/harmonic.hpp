@@ -1,91 +1,138 @@
 #pragma once
 
-#include <Eigen/SparseCore>
 #include <algorithm>
 #include <discern/core/matrix.hpp>
+#include <discern/core/parallel.hpp>
 #include <discern/core/progress.hpp>
+#include <discern/semisupervised/graph.hpp>
 #include <span>
 #include <utility>
 #include <vector>
 
 /// \file
-/// Values spread over a graph until each free node holds the weighted mean of its neighbours.
+/// Values spread over a graph until each free node holds a blend of its first value and its neighbours' weighted mean.
 
 namespace discern::detail {
 
-/// The weights of an undirected graph's edges, as a symmetric matrix.
-using Graph = Eigen::SparseMatrix<double, Eigen::RowMajor, Index>;
+struct HarmonicOptions {
+  double anchoring;  ///< The first value's part in the blend, below 1.
+  double tolerance;  ///< How far a node may end from its blend.
+  Index max_iterations;
+};
 
-/// The nodes that a path joins to one of `sources`, in ascending order.
-template <class = void>
-std::vector<Index> reachable_from(const Graph& graph, std::vector<Index> sources) {
-  std::vector<bool> seen(graph.rows());
-  for (const Index node : sources) {
-    seen[node] = true;
-  }
-  for (std::size_t next = 0; next < sources.size(); ++next) {
-    for (Graph::InnerIterator edge(graph, sources[next]); edge; ++edge) {
-      if (edge.value() > 0 && !seen[edge.col()]) {
-        seen[edge.col()] = true;
-        sources.push_back(edge.col());
+/// Conjugate gradients on the graph's Laplacian, preconditioned by its diagonal, for `Width` columns side by side.
+template <int Width>
+class HarmonicSolver {
+ public:
+  using Values = Eigen::Array<double, Width, 1>;
+
+  /// A path must join each of the `free` nodes to one that is not.
+  HarmonicSolver(const Graph& graph, std::span<const Index> free, const HarmonicOptions& options)
+      : graph_(graph), free_(free), options_(options), diagonal_(graph.nodes()) {
+    for (const Index node : free) {
+      for (const GraphEdge& edge : graph.edges(node)) {
+        diagonal_[node] += edge.weight / (1 - options.anchoring);
       }
     }
   }
-  std::sort(sources.begin(), sources.end());
-  return sources;
-}
 
-/// Minimises the sum over the edges of weight |values(i) - values(j)|^2 by changing the `free` rows of `values`, each
-/// of which must be joined to a fixed one. It stops when none is further than `tolerance` from its neighbours' mean.
-///
-/// This is conjugate gradients on the graph's Laplacian, preconditioned by the degrees, for all columns at once.
-template <class = void>
-Report make_harmonic(const Graph& graph, std::span<const Index> free, double tolerance, Index max_iterations,
-                     const Monitor& monitor, RowMatrix<double>& values) {
-  using Block = RowMatrix<double>;
-  const Eigen::VectorXd degrees = graph * Eigen::VectorXd::Ones(graph.rows());
-  Eigen::VectorXd mobility = Eigen::VectorXd::Zero(graph.rows());  // A fixed row has none, so no direction moves it.
-  for (const Index node : free) {
-    mobility(node) = 1 / degrees(node);
-  }
-  const auto apply_laplacian = [&](const Block& x, Block& out) {
-    out = degrees.asDiagonal() * x;
-    out.noalias() -= graph * x;
-  };
-  const auto dots = [](const Block& a, const Block& b) {
-    Eigen::RowVectorXd sums = Eigen::RowVectorXd::Zero(a.cols());
-    for (Index row = 0; row < a.rows(); ++row) {
-      sums += a.row(row).cwiseProduct(b.row(row));
+  Report solve(std::vector<Values>& values, const Monitor& monitor) const {
+    const std::vector<Values> zeros(values.size(), Values::Zero());
+    std::vector<Values> gaps = zeros;  // From each node to its blend.
+    std::vector<Values> direction = zeros;
+    std::vector<Values> image = zeros;
+    for (const Index node : free_) {
+      gaps[node] = neighbors_part(values, node) - (1 - options_.anchoring) * values[node];
     }
-    return sums;
-  };
-  const auto ratios = [](const Eigen::RowVectorXd& a, const Eigen::RowVectorXd& b) -> Eigen::RowVectorXd {
-    return (b.array() > 0).select(a.cwiseQuotient(b), 0.0);  // A column that is solved stays as it is.
-  };
+    Report report;
+    for (Values size = Values::Zero();; ++report.iterations) {
+      const Values last_size = std::exchange(size, dot(gaps, gaps));
+      report.converged = std::all_of(free_.begin(), free_.end(),
+                                     [&](Index node) { return gaps[node].abs().maxCoeff() <= options_.tolerance; });
+      if (report.converged || report.iterations == options_.max_iterations) {
+        report.objective = roughness(values);
+        return report;
+      }
+      monitor.update({.stage = "iterations", .done = report.iterations});
+      const Values kept = ratio(size, last_size);
+      for (const Index node : free_) {
+        direction[node] = gaps[node] + kept * direction[node];
+      }
+      for (const Index node : free_) {
+        image[node] = direction[node] - neighbors_part(direction, node);
+      }
+      const Values step = ratio(size, dot(direction, image));
+      for (const Index node : free_) {
+        values[node] += step * direction[node];
+        gaps[node] -= step * image[node];
+      }
+    }
+  }
 
-  Block gradient;
-  apply_laplacian(values, gradient);
-  Block gaps = mobility.asDiagonal() * gradient;
-  Block direction = -gaps;
-  Block image;
-  Eigen::RowVectorXd size = dots(gradient, gaps);
-  Report report;
-  for (;; ++report.iterations) {
-    report.converged = gaps.cwiseAbs().maxCoeff() <= tolerance;
-    if (report.converged || report.iterations == max_iterations) {
-      break;
+ private:
+  /// A column that is solved stays as it is.
+  static Values ratio(const Values& a, const Values& b) { return (b > 0).select(a / b, 0.0); }
+
+  Values neighbors_part(const std::vector<Values>& values, Index node) const {
+    Values sum = Values::Zero();
+    for (const GraphEdge& edge : graph_.edges(node)) {
+      sum += edge.weight * values[edge.to];
     }
-    monitor.update({.stage = "iterations", .done = report.iterations});
-    apply_laplacian(direction, image);
-    const Eigen::RowVectorXd steps = ratios(size, dots(direction, image));
-    values += direction * steps.asDiagonal();
-    gradient += image * steps.asDiagonal();
-    gaps = mobility.asDiagonal() * gradient;
-    const Eigen::RowVectorXd last_size = std::exchange(size, dots(gradient, gaps));
-    direction = direction * ratios(size, last_size).asDiagonal() - gaps;
+    return sum / diagonal_[node];
   }
-  report.objective = dots(values, gradient).sum();
-  return report;
+
+  Values dot(const std::vector<Values>& a, const std::vector<Values>& b) const {
+    Values sum = Values::Zero();
+    for (const Index node : free_) {
+      sum += diagonal_[node] * a[node] * b[node];
+    }
+    return sum;
+  }
+
+  /// The sum over the edges of weight |values(i) - values(j)|^2.
+  double roughness(const std::vector<Values>& values) const {
+    double sum = 0;
+    for (Index node = 0; node < graph_.nodes(); ++node) {
+      for (const GraphEdge& edge : graph_.edges(node)) {
+        sum += edge.weight * (values[node] - values[edge.to]).square().sum();
+      }
+    }
+    return sum / 2;
+  }
+
+  const Graph& graph_;
+  std::span<const Index> free_;
+  HarmonicOptions options_;
+  std::vector<double> diagonal_;
+};
+
+/// Starts each node with all of its label and none of the others, and spreads those shares to the `free` nodes.
+/// Calls `keep(node, label, share)` for every node and class, from several threads.
+template <int Width = 8, class Keep>
+Report spread_shares(const Graph& graph, std::span<const int> labels, Index classes, std::span<const Index> free,
+                     const HarmonicOptions& options, const Monitor& monitor, const Keep& keep) {
+  using Values = typename HarmonicSolver<Width>::Values;
+  const HarmonicSolver<Width> solver(graph, free, options);
+  const auto spread = [&](Index part) {
+    std::vector<Values> shares(labels.size(), Values::Zero());
+    for (Index node = 0; node < graph.nodes(); ++node) {
+      if (labels[node] != unlabelled && labels[node] / Width == part) {
+        shares[node][labels[node] % Width] = 1;
+      }
+    }
+    const Report report = solver.solve(shares, monitor);
+    for (Index node = 0; node < graph.nodes(); ++node) {
+      for (Index label = part * Width; label < std::min(classes, (part + 1) * Width); ++label) {
+        keep(node, label, std::max(0.0, shares[node][label % Width]));
+      }
+    }
+    return report;
+  };
+  Report all{.converged = true};
+  parallel_reduce(divide_up(classes, Width), spread, [&](const Report& part) {
+    all = {std::max(all.iterations, part.iterations), all.objective + part.objective, all.converged && part.converged};
+  });
+  return all;
 }
 
 }  // namespace discern::detail

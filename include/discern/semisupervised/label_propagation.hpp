@@ -1,12 +1,12 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <discern/core/fit.hpp>
 #include <discern/indexes/auto.hpp>
 #include <discern/indexes/index.hpp>
 #include <discern/semisupervised/harmonic.hpp>
 #include <discern/semisupervised/labelled_rows.hpp>
-#include <iterator>
 #include <numeric>
 #include <optional>
 #include <span>
@@ -17,28 +17,29 @@
 namespace discern {
 namespace detail {
 
+template <Real T, class Kind>
+double heaviest_weight(const TrainingSet<T, Kind>& data) {
+  return data.weights.empty() ? 1.0 : std::ranges::max(data.weights);
+}
+
 /// Joins two rows if either is among the k nearest of the other. An edge weighs the product of its rows' weights.
 template <class SearchIndex, Real T, class Kind>
 Graph neighbor_graph(const SearchIndex& index, const TrainingSet<T, Kind>& data, Index k) {
-  const double heaviest = data.weights.empty() ? 1.0 : std::ranges::max(data.weights);
-  std::vector<Eigen::Triplet<double, Index>> edges(2 * data.rows() * k);
+  const double heaviest = heaviest_weight(data);
+  std::vector<GraphEdge> edges(data.rows() * k);
   for_each_query_block<T>(data.X, data.features(), index.block_rows(k + 1), [&](Index first, const auto& block) {
     data.monitor.check_stop();
     index.for_each_nearest(block, k + 1, [&](Index query, std::span<const Neighbor<T>> nearest) {
       const Index row = first + query;
       for (Index found = 0, rank = 0; found < k; ++rank) {
-        const Index other = nearest[rank].row;
-        if (other != row) {
+        if (const auto [distance, other] = nearest[rank]; other != row) {
           const double weight = (data.weight(row) / heaviest) * (data.weight(other) / heaviest);
-          edges[2 * (row * k + found)] = {row, other, weight};
-          edges[2 * (row * k + found++) + 1] = {other, row, weight};
+          edges[row * k + found++] = {other, std::isinf(distance) ? 0 : weight, std::max<double>(distance, 0)};
         }
       }
     });
   });
-  Graph graph(data.rows(), data.rows());
-  graph.setFromTriplets(edges.begin(), edges.end(), [](double weight, double /*again*/) { return weight; });
-  return graph;
+  return {edges, k};
 }
 
 /// Blends the class shares of a sample's nearest training rows.
@@ -60,9 +61,10 @@ class PropagatedLabels {
   void score_block(const Block& rows, OutputRows<Scalar> scores) const {
     scores.setZero();
     index_.for_each_nearest(rows, k_, [&](Index query, std::span<const Neighbor<Scalar>> nearest) {
-      const Scalar least = nearest.front().distance;
+      check_within_reach(nearest.front().distance, query);
+      const Scalar least = std::max<Scalar>(nearest.front().distance, 0);  // A divergence can be negative.
       for (const auto& [distance, row] : nearest) {
-        scores.row(query) += (distance == least ? 1 : least / distance) * votes_.row(row);
+        scores.row(query) += (distance <= least ? 1 : least / distance) * votes_.row(row);
       }
       scores.row(query) /= std::accumulate(&scores(query, 0), &scores(query, 0) + scores.cols(), Scalar{0});
     });
@@ -98,8 +100,9 @@ class PropagatedLabels {
 /// Spreads a few labels along the symmetric k-nearest-neighbour graph of all rows.
 ///
 /// A row's share of a class is the chance that a random walk from it meets that class's label first (Zhu, Ghahramani
-/// and Lafferty, 2003). Rows with no path to a label are treated as new samples. Fitting takes one search for each row,
-/// and O(n k classes) for each iteration.
+/// and Lafferty, 2003). A long walk forgets where it began, so a walk may give up, and then takes the label that is
+/// nearest along the graph. Rows with no path to a label are treated as new samples. Fitting takes one search for each
+/// row, and O(n k classes) for each of about a hundred iterations.
 template <class M = Euclidean, IndexPolicyFor<M> I = Auto>
 struct LabelPropagation {
   static constexpr bool semisupervised = true;
@@ -107,8 +110,9 @@ struct LabelPropagation {
   Index k = 7;  ///< Fewer follow thin shapes, and more join up the gaps in a class.
   M metric{};
   I index{};
-  double tolerance = 1e-8;                ///< How far a row's shares may be from the mean of its neighbours'.
+  double tolerance = 1e-8;                ///< How far a row's shares may be from what its neighbours' imply.
   std::optional<Index> max_iterations{};  ///< By default as many as the tolerance needs, or `fit` throws.
+  double give_up = 0.03;  ///< The chance at each step that a walk ends. With 0, the best connected label can take all.
 
   template <Real Scalar, class Kind>
     requires IndexFor<I, M, Scalar, Kind>
@@ -119,34 +123,40 @@ struct LabelPropagation {
     require(tolerance > 0, "LabelPropagation: tolerance = ", tolerance, ", but it must be positive");
     require(max_iterations.value_or(0) >= 0, "LabelPropagation: max_iterations = ", max_iterations.value_or(0),
             ", but it must not be negative");
-    const std::vector<Index> labelled = detail::split_by_label(data, "LabelPropagation").labelled;
+    require(give_up >= 0 && give_up < 1, "LabelPropagation: give_up = ", give_up, ", but it must be from 0 to below 1");
+    std::vector<Index> free = detail::split_by_label(data, "LabelPropagation").open;
     auto unsupervised = data;  // A metric that learns must not take `unlabelled` for a class.
     unsupervised.y.clear();
     unsupervised.classes = 0;
     const M learned = detail::learn_metric(metric, unsupervised);
-    auto neighbors = detail::build_index(index, data.X, learned);
+    auto neighbors = detail::build_index(index, data.X, learned, data.monitor);
     const detail::Graph graph = detail::neighbor_graph(neighbors, data, k);
-    const std::vector<Index> reached = detail::reachable_from(graph, labelled);
+    const std::vector<int> nearest = detail::nearest_labels(graph, data.y);
+    std::erase_if(free, [&](Index row) { return nearest[row] == unlabelled; });
 
-    RowMatrix<double> shares = RowMatrix<double>::Constant(data.rows(), data.classes, 1.0 / data.classes);
-    for (const Index row : labelled) {
-      shares.row(row) = Eigen::RowVectorXd::Unit(data.classes, data.y[row]);
-    }
-    std::vector<Index> free;
-    std::ranges::set_difference(reached, labelled, std::back_inserter(free));
     const Index limit = max_iterations.value_or(10 * std::ssize(free) + 100);
-    const Report report = detail::make_harmonic(graph, free, tolerance, limit, data.monitor, shares);
+    const double heaviest = detail::heaviest_weight(data);
+    RowMatrix<Scalar> votes(data.rows(), data.classes);
+    const Report report = detail::spread_shares(graph, nearest, data.classes, free, {give_up, tolerance, limit},
+                                                data.monitor, [&](Index row, Index label, double share) {
+                                                  votes(row, label) =
+                                                      static_cast<Scalar>(data.weight(row) / heaviest * share);
+                                                });
     require(report.converged || max_iterations.has_value(), "LabelPropagation: tolerance = ", tolerance,
             " was not reached in ", limit, " iterations: raise it, or set max_iterations");
 
-    RowMatrix<double> votes(reached.size(), data.classes);
-    for (Index i = 0; i < votes.rows(); ++i) {
-      votes.row(i) = data.weight(reached[i]) * shares.row(reached[i]).cwiseMax(0.0);
+    std::vector<Index> reached;
+    for (Index row = 0; row < data.rows(); ++row) {
+      if (nearest[row] != unlabelled) {
+        votes.row(std::ssize(reached)) = votes.row(row);
+        reached.push_back(row);
+      }
     }
-    if (votes.rows() < data.rows()) {
-      neighbors = detail::build_index(index, data.X.subset(reached), learned);
+    if (std::ssize(reached) < data.rows()) {
+      votes.conservativeResize(std::ssize(reached), Eigen::NoChange);
+      neighbors = detail::build_index(index, data.X.subset(reached), learned, data.monitor);
     }
-    return detail::PropagatedLabels(std::move(neighbors), (votes / votes.maxCoeff()).cast<Scalar>(), k, report);
+    return detail::PropagatedLabels(std::move(neighbors), std::move(votes), k, report);
   }
 };
 
