@@ -1,9 +1,12 @@
+#include <algorithm>
 #include <discern/core/memory.hpp>
 #include <discern/core/parallel.hpp>
 #include <discern/core/random.hpp>
 #include <numeric>
+#include <set>
 #include <stdexcept>
 #include <string>
+#include <thread>
 
 #include "support/catch.hpp"
 #include "support/threads.hpp"
@@ -58,6 +61,21 @@ TEST_CASE("random draws follow the standard's engine") {
     random.bits();
   }
   CHECK(random.bits() == 9981545732273789042U);  // The value that the C++ standard gives for mt19937_64.
+}
+
+TEST_CASE("light work stays on the calling thread, and heavy work is shared") {
+  const auto threads_used = [](Index item_work) {
+    std::vector<std::thread::id> workers(100);
+    return support::with_threads(2, [&] {
+      detail::parallel_blocks(100, {10, item_work}, [&](Index first, Index count) {
+        std::fill_n(&workers[first], count, std::this_thread::get_id());
+      });
+      return std::pair(std::ssize(std::set(workers.begin(), workers.end())), detail::thread_count());
+    });
+  };
+  CHECK(threads_used(100).first == 1);
+  const auto [used, available] = threads_used(1'000'000);
+  CHECK(used == available);
 }
 
 }  // namespace parallel_test

@@ -33,6 +33,7 @@ concept ProbabilisticClassifier = Classifier<C, Queries, Query> && requires(cons
 /// - `probability_block(rows, probabilities)`;
 /// - `predict_block(rows, std::span<int> classes)`, to break ties its own way or to be quicker than an argmax;
 /// - `block_rows()`, the most rows that it wants at once;
+/// - `row_work()`, about how many multiply-adds a row takes, so that a small batch starts no threads;
 /// - `decide_block(rows, classes, std::span<int> decisions)`, which may decline a row, for the model's `decide`;
 /// - `takes_missing()`, true to receive NaN for missing values;
 /// - the members of `Savable`;

@@ -74,22 +74,40 @@ inline void check_width(Index found, Index expected) {
   require(found == expected, "the query has ", found, " features, but the model was fitted on ", expected);
 }
 
+/// A scorer's objection to one query of its block. On its way out it learns the query's row in the batch.
+class QueryError : public Error {
+ public:
+  QueryError(const char* reason, Index query)
+      : Error(concat(reason, " (query ", query, ")")), reason_(reason), query_(query) {}
+
+  /// The same for a block that starts at row `first`.
+  QueryError from(Index first) const { return {reason_, first + query_}; }
+
+ private:
+  const char* reason_;  ///< A literal.
+  Index query_;
+};
+
 /// Checks queries, converts them to `Scalar` and calls `use(first, block)` on blocks of them, in parallel.
 template <Real Scalar, class Queries, class Use>
-void for_each_query_block(const Queries& queries, Index features, Index block_rows, const Use& use) {
+void for_each_query_block(const Queries& queries, Index features, Blocks blocks, const Use& use) {
   if (queries.rows() > 0 || queries.cols() > 0) {  // An empty list of sequences has no width.
     check_width(queries.cols(), features);
   }
-  parallel_blocks(queries.rows(), block_rows, [&](Index first, Index count) {
-    queries.template with_checked_rows<Scalar>(first, count, [&](const auto& block) { use(first, block); });
+  parallel_blocks(queries.rows(), blocks, [&](Index first, Index count) {
+    try {
+      queries.template with_checked_rows<Scalar>(first, count, [&](const auto& block) { use(first, block); });
+    } catch (const QueryError& error) {
+      throw error.from(first);
+    }
   });
 }
 
 /// A matrix with `columns` results for each query, of which `fill(block, OutputRows)` writes a block at a time.
 template <Real Scalar, class Queries, class Fill>
-Matrix<Scalar> map_queries(const Queries& queries, Index features, Index block_rows, Index columns, const Fill& fill) {
+Matrix<Scalar> map_queries(const Queries& queries, Index features, Blocks blocks, Index columns, const Fill& fill) {
   Matrix<Scalar> result(queries.rows(), columns);
-  for_each_query_block<Scalar>(queries, features, block_rows, [&](Index first, const auto& block) {
+  for_each_query_block<Scalar>(queries, features, blocks, [&](Index first, const auto& block) {
     const ScratchRows<Scalar> out(block.rows(), columns);
     fill(block, out.output());
     result.middleRows(first, block.rows()) = out.input();

@@ -73,28 +73,44 @@ Index block_rows(const S& scorer, Index features, Index classes) {
   }
 }
 
+/// The multiply-adds that a scorer spends on a row, if it says so.
+template <class S>
+Index row_work([[maybe_unused]] const S& scorer) {
+  if constexpr (requires { scorer.row_work(); }) {
+    return scorer.row_work();
+  } else {
+    return unknown_work;
+  }
+}
+
+template <class S>
+Blocks query_blocks(const S& scorer, Index features, Index classes) {
+  return {block_rows(scorer, features, classes), row_work(scorer) + light_blocks(features + classes).item_work};
+}
+
 /// Each query's winning class.
 template <class S, class Queries>
 std::vector<int> predict_all(const S& scorer, const Queries& queries, Index features, Index classes) {
   std::vector<int> winners(queries.rows());
-  for_each_query_block<typename S::Scalar>(admitted_by(scorer, queries), features,
-                                           block_rows(scorer, features, classes), [&](Index first, const auto& block) {
-                                             predict_block(scorer, block, classes,
-                                                           std::span(winners).subspan(first, block.rows()));
-                                           });
+  for_each_query_block<typename S::Scalar>(
+      admitted_by(scorer, queries), features, query_blocks(scorer, features, classes),
+      [&](Index first, const auto& block) {
+        predict_block(scorer, block, classes, std::span(winners).subspan(first, block.rows()));
+      });
   return winners;
 }
 
 template <class S, class Queries>
 Matrix<typename S::Scalar> score_all(const S& scorer, const Queries& queries, Index features, Index classes) {
-  return map_queries<typename S::Scalar>(admitted_by(scorer, queries), features, block_rows(scorer, features, classes),
-                                         classes, [&](const auto& block, auto out) { scorer.score_block(block, out); });
+  return map_queries<typename S::Scalar>(admitted_by(scorer, queries), features,
+                                         query_blocks(scorer, features, classes), classes,
+                                         [&](const auto& block, auto out) { scorer.score_block(block, out); });
 }
 
 template <class S, class Queries>
 Matrix<typename S::Scalar> probability_all(const S& scorer, const Queries& queries, Index features, Index classes) {
-  return map_queries<typename S::Scalar>(admitted_by(scorer, queries), features, block_rows(scorer, features, classes),
-                                         classes,
+  return map_queries<typename S::Scalar>(admitted_by(scorer, queries), features,
+                                         query_blocks(scorer, features, classes), classes,
                                          [&](const auto& block, auto out) { scorer.probability_block(block, out); });
 }
 
@@ -146,9 +162,7 @@ class ClassifierModel : public S {
     requires Scorer<S, detail::BlockOfOne<Query, S>>
   typename std::vector<Label>::const_reference predict_one(const Query& x) const {
     const auto sample = detail::one_sample_for(scorer(), x);
-    if constexpr (!takes_any_width) {
-      detail::check_width(sample.size(), features_);
-    }
+    detail::check_width(sample.size(), width_for(sample.block()));
     int winner = 0;
     detail::predict_block(scorer(), sample.block(), std::ssize(classes_), {&winner, 1});
     return classes_[winner];
@@ -160,7 +174,7 @@ class ClassifierModel : public S {
   std::vector<std::optional<Label>> decide(const Queries& Q) const {
     std::vector<std::optional<Label>> labels(Q.rows());
     detail::for_each_query_block<Scalar>(
-        detail::samples_for(scorer(), Q), features_, detail::block_rows(scorer(), features_, std::ssize(classes_)),
+        detail::samples_for(scorer(), Q), width_for(Q), detail::block_rows(scorer(), features_, std::ssize(classes_)),
         [&](Index first, const Rows<Scalar>& block) { decide_rows(block, &labels[first]); });
     return labels;
   }
@@ -170,7 +184,7 @@ class ClassifierModel : public S {
     requires detail::Declines<S>
   std::optional<Label> decide_one(const Query& x) const {
     const auto sample = detail::one_sample_for(scorer(), x);
-    detail::check_width(sample.size(), features_);
+    detail::check_width(sample.size(), width_for(sample.block()));
     std::optional<Label> label;
     decide_rows(sample.block(), &label);
     return label;
@@ -180,11 +194,9 @@ class ClassifierModel : public S {
   const S& scorer() const { return *this; }
 
  private:
-  static constexpr bool takes_any_width = requires { typename S::AnyWidth; };
-
   template <class Queries>
   Index width_for(const Queries& Q) const {
-    if constexpr (takes_any_width) {
+    if constexpr (requires { typename S::AnyWidth; }) {
       return Q.cols();
     } else {
       return features_;

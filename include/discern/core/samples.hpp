@@ -40,6 +40,9 @@ constexpr Index cache_block_rows(Index features) {
   return std::clamp<Index>(65536 / std::max<Index>(features, 1), 48, 512);
 }
 
+/// Blocks for work that only copies or rescales rows.
+constexpr Blocks light_blocks(Index features) { return {cache_block_rows(features), 4 * features + 16}; }
+
 }  // namespace detail
 
 /// Dense samples in any layout, so that a method is compiled once for each scalar and not for each expression.
@@ -130,7 +133,7 @@ class Samples {
   /// A contiguous copy of the listed rows.
   Samples subset(std::span<const Index> rows) const {
     return filled(std::ssize(rows), cols_, [&](OutputRows<T> out) {
-      detail::parallel_blocks(out.rows(), detail::cache_block_rows(cols_), [&](Index first, Index count) {
+      detail::parallel_blocks(out.rows(), detail::light_blocks(cols_), [&](Index first, Index count) {
         gather_rows(rows.subspan(first, count), out.data() + first * cols_);
       });
     });
@@ -148,9 +151,9 @@ class Samples {
       detail::parallel_for(detail::divide_up(rows_ * cols_, chunk),
                            [&](Index i) { check(data_ + i * chunk, std::min(chunk, rows_ * cols_ - i * chunk)); });
     } else if (row_stride_ == 1) {
-      detail::parallel_for(cols_, [&](Index col) { check(data_ + col * col_stride_, rows_); });
+      detail::parallel_for(cols_, 4 * rows_, [&](Index col) { check(data_ + col * col_stride_, rows_); });
     } else {
-      detail::parallel_blocks(rows_, detail::cache_block_rows(cols_), [&](Index first, Index count) {
+      detail::parallel_blocks(rows_, detail::light_blocks(cols_), [&](Index first, Index count) {
         with_rows(first, count, [&](Rows<T> block) { check(block.data(), block.size()); });
       });
     }

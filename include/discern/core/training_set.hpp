@@ -118,7 +118,7 @@ TrainingSet<T> with_contiguous_rows(const TrainingSet<T>& data) {
     return data;
   }
   return data.with_features(Samples<T>::filled(data.rows(), data.features(), [&](OutputRows<T> out) {
-    parallel_blocks(data.rows(), cache_block_rows(data.features()),
+    parallel_blocks(data.rows(), light_blocks(data.features()),
                     [&](Index first, Index count) { data.X.copy_rows(first, count, &out(first, 0)); });
   }));
 }
