@@ -70,8 +70,9 @@ MatrixXd sheet(Index rows, Index features) {
   return support::noise(rows, 2).lazyProduct(support::noise(2, features, 2));
 }
 
-// Features and k for each path: one bound, groups of narrow rows, a bound for each centre, and groups of wide rows.
-const std::vector<std::pair<Index, Index>> shapes{{1, 5},   {3, 80},   {14, 90}, {16, 7},
+// Features and k for each path: one bound, groups of narrow rows, groups that are panels, a bound for each centre, and
+// groups of wide rows.
+const std::vector<std::pair<Index, Index>> shapes{{1, 5},   {3, 80},   {14, 90}, {16, 7},   {33, 13},
                                                   {50, 41}, {131, 40}, {133, 5}, {128, 125}};
 
 TEST_CASE("k-means ends in a local optimum from poor starts, and in the best from its own") {
@@ -190,11 +191,9 @@ TEST_CASE("a huge row that passes through a cluster leaves no trace in its mean"
   const RowMatrix<double> rows = column({0.1, 0.2, 0.3, 5, 6});
   const std::vector<double> weights{1, 1, 1, 1e20, 1};
   detail::ClusterSums<double> sums(2, 1);
-  const auto apply = [&](const detail::BlockMoves& block, const Ints& labels) {
-    sums.apply(detail::all_rows(rows), weights, {&block, 1}, labels);
-  };
-  apply({0, {{0, -1}, {3, -1}, {1, -1}, {2, -1}, {4, -1}}}, {0, 0, 0, 0, 1});
-  apply({0, {{3, 0}}}, {0, 0, 0, 1, 1});
+  const auto apply = [&](const detail::BlockMoves& block) { sums.apply(detail::all_rows(rows), weights, {&block, 1}); };
+  apply({0, {{0, -1, 0}, {3, -1, 0}, {1, -1, 0}, {2, -1, 0}, {4, -1, 1}}});
+  apply({0, {{3, 0, 1}}});
   RowMatrix<double> centers(2, 1);
   sums.fill_means(column({0, 0}), centers);
   CHECK(centers(0, 0) == Approx(0.2).epsilon(1e-14));

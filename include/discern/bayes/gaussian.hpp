@@ -53,6 +53,7 @@ class GaussianLikelihoods {
   }
 
   Index block_rows() const { return 4 * strip_multiple; }
+  Index row_work() const { return densities_.row_work(); }
   void log_likelihood_block(Rows<T> rows, OutputRows<T> out) const { densities_.by_sample(rows, out); }
 
   static std::string_view kind() { return "gaussian"; }

@@ -29,8 +29,9 @@ class GaussianEstimate {
   /// with.
   void widen_heavy_tails() {
     constexpr double ordinary_kurtosis = 9;
+    const Eigen::RowVectorXd within = pooled_variances(moments_);
     for (Index j = 0; j < typical_.size(); ++j) {
-      if (is_indicator(j)) {
+      if (is_indicator(j, within(j))) {
         continue;
       }
       for (Index group = 0; group < support_.size(); ++group) {
@@ -49,7 +50,7 @@ class GaussianEstimate {
       ignore_redundant_features();
     }
     widen_constant_features();
-    parallel_for(std::ssize(moments_.covariances), [&](Index i) {
+    parallel_for(std::ssize(moments_.covariances), whitening_work(floors_.size()), [&](Index i) {
       Eigen::MatrixXd& covariance = moments_.covariances[i];
       const double rows = form_ == Covariance::tied ? support_.sum() : support_(i);
       shrink(covariance, shrinkage ? *shrinkage : estimated_shrinkage(covariance, rows));
@@ -59,15 +60,14 @@ class GaussianEstimate {
 
  private:
   /// Whether feature j takes at most two values in all rows. Only then is its kurtosis as low as 1 + skew^2 (Pearson).
-  bool is_indicator(Index j) const {
-    const Eigen::ArrayXd shares = moments_.weights / moments_.weights.sum();
-    const Eigen::ArrayXd offsets = moments_.means.col(j).array() - moments_.means(0, j);
-    const Eigen::ArrayXd gaps = offsets - (shares * offsets).sum();
-    const double variance = (shares * (moments_.variances.col(j).array() + gaps.square())).sum();
+  bool is_indicator(Index j, double within) const {
+    const std::vector<double> gaps = mean_offsets(moments_, j);
+    const double variance = within + variance_of_means(moments_, j);
+    const double total = moments_.weights.sum();
     Tails all;
-    for (Index group = 0; variance > 0 && group < shares.size(); ++group) {
-      all.add({moments_.skews(group, j), moments_.kurtoses(group, j)}, shares(group),
-              std::sqrt(moments_.variances(group, j) / variance), gaps(group) / std::sqrt(variance));
+    for (Index group = 0; variance > 0 && group < std::ssize(gaps); ++group) {
+      all.add({moments_.skews(group, j), moments_.kurtoses(group, j)}, moments_.weights(group) / total,
+              std::sqrt(moments_.variances(group, j) / variance), gaps[group] / std::sqrt(variance));
     }
     return all.kurtosis <= (1 + all.skew * all.skew) * (1 + 1e-9);
   }
@@ -81,25 +81,34 @@ class GaussianEstimate {
   /// A feature that the earlier ones determine in all rows says nothing new. Left in, it would favour whichever group
   /// is narrowest in it. Few rows are collinear by their number alone, so they prove nothing.
   void ignore_redundant_features() {
-    const Eigen::VectorXd shares = moments_.weights / moments_.weights.sum();
-    const Eigen::RowVectorXd mean = (moments_.means.array().colwise() * shares.array()).colwise().sum();
-    Eigen::MatrixXd total = Eigen::MatrixXd::Zero(mean.size(), mean.size());
-    for (Index group = 0; group < shares.size(); ++group) {
-      const Eigen::RowVectorXd offset = moments_.means.row(group) - mean;
-      for (Index j = 0; j < mean.size(); ++j) {
-        total.col(j) += shares(group) * (moments_.covariances[group].col(j) + offset(j) * offset.transpose());
+    const Index features = typical_.size();
+    const double weight = moments_.weights.sum();
+    Eigen::MatrixXd offsets(features, support_.size());
+    for (Index j = 0; j < features; ++j) {
+      offsets.row(j) = Row<double>(mean_offsets(moments_, j).data(), offsets.cols());
+    }
+    Eigen::MatrixXd total = Eigen::MatrixXd::Zero(features, features);
+    for (Index group = 0; group < offsets.cols(); ++group) {
+      for (Index j = 0; j < features; ++j) {
+        total.col(j) += moments_.weights(group) / weight *
+                        (moments_.covariances[group].col(j) + offsets(j, group) * offsets.col(group));
       }
     }
-    const Eigen::RowVectorXd rounding = 8 * noise_ * typical_ + 1e-14 * total.diagonal().transpose();
-    const RowMatrix<double> W = whitening_of(total, (typical_.array() > 0).select(rounding, 1.0));
+    Eigen::RowVectorXd rounding(features);
+    Eigen::RowVectorXd ridge(features);
+    for (Index j = 0; j < features; ++j) {
+      rounding(j) = 8 * noise_ * typical_(j) + 1e-14 * total(j, j);
+      ridge(j) = typical_(j) > 0 ? rounding(j) : 1;
+    }
+    const RowMatrix<double> W = whitening_of(total, ridge);
     Eigen::RowVectorXd kept = floors_;
-    for (Index j = 0; j < mean.size(); ++j) {
+    for (Index j = 0; j < features; ++j) {
       // The share of feature j's conditional variance that the rounding of the features in its regression explains.
-      if (W.row(j).cwiseAbs2().dot(rounding) > 1 / noise_margin) {
+      if (whitened_variance(W, j, rounding) > 1 / noise_margin) {
         kept(j) = 0;
       }
     }
-    if (support_.sum() >= 2 * kept.cwiseSign().sum() + 2) {
+    if (support_.sum() >= 2 * features_in_use(kept) + 2) {
       floors_ = kept;
     }
   }
@@ -114,7 +123,9 @@ class GaussianEstimate {
     for (Index group = 0; group < support_.size(); ++group) {
       auto variances = moments_.variances.row(group);
       if (form_ != Covariance::spherical || variances.isZero(0)) {
-        variances = (variances.array() > 0).select(variances, typical_ / support_(group));
+        for (Index j = 0; j < variances.size(); ++j) {
+          variances(j) = variances(j) > 0 ? variances(j) : typical_(j) / support_(group);
+        }
       }
       if (form_ == Covariance::full) {
         moments_.covariances[group].diagonal() = variances;
@@ -127,7 +138,7 @@ class GaussianEstimate {
   /// large, and so are kept. A first shrinkage with t = 1 makes the inverse exist. Beyond three rows for each feature
   /// the amount fades further, so that it falls as 1 / n^2.
   double estimated_shrinkage(Eigen::MatrixXd covariance, double rows) const {
-    const double features = floors_.cwiseSign().sum();
+    const double features = features_in_use(floors_);
     if (features <= 1) {
       return 0;
     }
@@ -137,7 +148,7 @@ class GaussianEstimate {
     const RowMatrix<double> W = floored_whitening(std::move(covariance), floors_, noise_);
     double trace = 0;
     for (Index j = 0; j < W.rows(); ++j) {
-      trace += W.row(j).cwiseAbs2().dot(variances);
+      trace += whitened_variance(W, j, variances);
     }
     return features / (features + rows * trace / features) * std::min(1.0, 4 * first);
   }

@@ -39,6 +39,7 @@ class MixtureLikelihoods {
   const std::vector<Index>& components() const { return components_; }
 
   Index block_rows() const { return 4 * strip_multiple; }
+  Index row_work() const { return densities_.row_work(); }
   void log_likelihood_block(Rows<T> rows, OutputRows<T> out) const {
     const Index stride = round_up(rows.rows(), panel_width);
     const ScratchRows<T> values(densities_.count(), stride);

@@ -72,7 +72,7 @@ class MultinomialLikelihoods {
     for (Index label = 0; label < classes_; ++label) {
       unseen(label) = log_share(label, 0);
     }
-    parallel_blocks(counts.cols(), 4096, [&](Index first, Index count) {
+    parallel_blocks(counts.cols(), {4096, 128 * classes_}, [&](Index first, Index count) {
       Eigen::VectorXd line(classes_);
       for (Index j = first; j < first + count; ++j) {
         for (Index label = 0; label < classes_; ++label) {
@@ -83,6 +83,8 @@ class MultinomialLikelihoods {
       }
     });
   }
+
+  Index row_work() const { return std::ssize(table_); }
 
   void log_likelihood_block(Rows<T> rows, OutputRows<T> out) const {
     check_counts(rows.data(), rows.size());

@@ -36,7 +36,7 @@ class ParzenLikelihoods {
   ParzenLikelihoods(const TrainingSet<T>& data, const Moments& moments, Eigen::RowVectorXd bandwidths)
       : ParzenLikelihoods(std::move(bandwidths), moments.means.colwise().mean().template cast<T>(), data.classes) {
     const std::vector<std::vector<Index>> members = data.rows_by_class();
-    parallel_for(data.classes, [&](Index label) {
+    parallel_for(data.classes, 32 * data.rows() / data.classes * (data.features() + 8), [&](Index label) {
       auto& [centers, log_weights] = classes_[label];
       centers = Panels<T>(std::ssize(members[label]), data.features());
       log_weights.assign(centers.padded_points(), -infinity<T>);
@@ -144,7 +144,7 @@ struct Parzen {
     if (bandwidth) {
       return {data, moments, width * variances.cwiseSign()};
     }
-    const double features = variances.cwiseSign().sum();
+    const double features = detail::features_in_use(variances);
     const double silverman = std::pow(4 / (features + 2) / (rows / data.classes), 1 / (features + 4));
     return {data, moments, silverman * variances.cwiseSqrt()};
   }

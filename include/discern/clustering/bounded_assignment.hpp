@@ -33,6 +33,7 @@ struct MovedCenters {
   std::vector<T> drift;        ///< An upper bound for each centre.
   std::vector<T> group_drift;  ///< The largest in each group.
   RoundingMargin<T> margin;
+  Panels<T> panels{};  ///< The same as `grouped`, if the groups are panels.
 };
 
 /// What screens the distances where each centre has a bound of its own.
@@ -65,6 +66,7 @@ struct alignas(64) BlockMoves {
   struct Move {
     int offset;  ///< From `first_row`.
     int from;    ///< Negative in the first pass.
+    int to;      ///< Other threads read it here, and so leave the labels in the cache of the one that writes them.
   };
   Index first_row = 0;
   std::vector<Move> moves;
@@ -134,7 +136,7 @@ class BoundedAssignment {
   /// Long blocks fill the kernels' chunks, as long as they stay in the cache. Each thread gets as many.
   static Index block_rows_for(const Rows<T>& X, Index k) {
     const Index most = std::clamp<Index>((Index{1} << 17) / X.cols(), 512, 8192);
-    const bool worth_sharing = X.size() * k >= 65536;
+    const bool worth_sharing = repays_threads(X.rows(), k * X.cols());
     const Index blocks = round_up(divide_up(X.rows(), most), worth_sharing ? thread_count() : 1);
     return round_up(divide_up(X.rows(), blocks), chunk_rows);
   }
@@ -153,6 +155,9 @@ class BoundedAssignment {
       moved.drift[center] = moved.margin.above((centers.row(center) - centers_.row(center)).norm());
       T& largest = moved.group_drift[i / groups_.size];
       largest = std::max(largest, moved.drift[center]);
+    }
+    if (groups_.are_panels()) {
+      moved.panels = Panels<T>(Rows<T>(moved.grouped.data(), k, centers.cols()));
     }
     centers_ = centers;
     return moved;

@@ -108,9 +108,10 @@ Index reassign_by_center_bounds(Target target, const MovedCenters<T>& centers, S
   Index moved = 0;
   for (Index i = 0; i < count; ++i) {
     const Index row = doubtful[i];
-    moves[moved] = {static_cast<int>(row), is_first_pass ? -1 : block.labels[row]};
+    const int from = is_first_pass ? -1 : block.labels[row];
     reassign_row(centers, screen, block, row, doubtful[std::min(i + 2, count - 1)], listed.data(), dots.data());
-    moved += block.labels[row] != moves[moved].from ? 1 : 0;
+    moves[moved] = {static_cast<int>(row), from, block.labels[row]};
+    moved += block.labels[row] != from ? 1 : 0;
   }
   return moved;
 }

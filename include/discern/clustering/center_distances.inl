@@ -74,6 +74,26 @@ void fill_center_distances(Target target, const Rows<T>& X, std::span<const Inde
   }
 }
 
+/// Takes `count` more centres, from `first`, into the ranking of some rows.
+template <Real T>
+void rank_distances(const T* distances, Index rows, Index first, Index count, CenterRanking<T>& ranking) {
+  for (Index i = 0; i < rows; i += lanes<T>) {
+    Vec<T> nearest = first == 0 ? splat(infinity<T>) : load(ranking.nearest + i);
+    Vec<T> runner_up = first == 0 ? nearest : load(ranking.runner_up + i);
+    auto number = splat(static_cast<IntegerOf<T>>(first));
+    auto center = first == 0 ? number : load(ranking.center + i);
+    for (Index c = 0; c < count; ++c, number += 1) {
+      const Vec<T> distance = load(distances + c * chunk_rows + i);
+      center = select(distance < nearest, number, center);
+      runner_up = min(runner_up, max(nearest, distance));
+      nearest = min(nearest, distance);
+    }
+    store(ranking.nearest + i, nearest);
+    store(ranking.runner_up + i, runner_up);
+    store(ranking.center + i, center);
+  }
+}
+
 /// Ranks the centres for each listed row. The rows are at most a chunk.
 template <Real T>
 void rank_centers(Target target, const Rows<T>& X, std::span<const Index> rows, const Rows<T>& centers,
@@ -83,20 +103,41 @@ void rank_centers(Target target, const Rows<T>& X, std::span<const Index> rows, 
   for (Index first = 0; first < centers.rows(); first += most_centers) {
     const Index count = std::min(most_centers, centers.rows() - first);
     fill_center_distances(target, X, rows, Rows<T>(centers.data() + first * X.cols(), count, X.cols()), distances);
-    for (Index i = 0; i < std::ssize(rows); i += lanes<T>) {
-      Vec<T> nearest = first == 0 ? splat(infinity<T>) : load(ranking.nearest + i);
-      Vec<T> runner_up = first == 0 ? nearest : load(ranking.runner_up + i);
-      auto number = splat(static_cast<IntegerOf<T>>(first));
-      auto center = first == 0 ? number : load(ranking.center + i);
-      for (Index c = 0; c < count; ++c, number += 1) {
-        const Vec<T> distance = load(distances + c * chunk_rows + i);
-        center = select(distance < nearest, number, center);
-        runner_up = min(runner_up, max(nearest, distance));
-        nearest = min(nearest, distance);
+    rank_distances(distances, std::ssize(rows), first, count, ranking);
+  }
+}
+
+/// The same for the first `count` centres of a panel. Narrow rows are read where they lie, and give the same bits.
+template <Real T>
+void rank_panel(const Rows<T>& X, std::span<const Index> rows, const T* panel, Index count, CenterRanking<T>& ranking) {
+  constexpr int together = std::clamp(vector_registers * 3 / 4 / panel_vectors<T>, 1, 8);  // Rows, each with a pointer.
+  constexpr int vectors = panel_vectors<T>;
+  const Index features = X.cols();
+  const Index size = std::ssize(rows);
+  alignas(64) T by_row[(chunk_rows + together) * panel_width];
+  for (Index first = 0; first < size; first += together) {
+    const T* x[together];
+    DISCERN_UNROLL
+    for (int r = 0; r < together; ++r) {
+      x[r] = X.data() + rows[std::min(first + r, size - 1)] * features;
+    }
+    Vec<T> sums[together * vectors]{};
+    for (Index j = 0; j < features; ++j) {
+      DISCERN_UNROLL
+      for (int i = 0; i < together * vectors; ++i) {
+        const Vec<T> values = load(panel + j * panel_width + i % vectors * lanes<T>);
+        sums[i] = add_step(Target{}, SquaredDifference{}, sums[i], values, splat(x[i / vectors][j]));
       }
-      store(ranking.nearest + i, nearest);
-      store(ranking.runner_up + i, runner_up);
-      store(ranking.center + i, center);
+    }
+    DISCERN_UNROLL
+    for (int i = 0; i < together * vectors; ++i) {
+      store(by_row + first * panel_width + i * lanes<T>, sums[i]);
     }
   }
+  alignas(64) T by_center[panel_width * chunk_rows];
+  for (Index first = 0; first < size; first += lanes<T>) {
+    gather_lanes(RowOperand<T>{by_row, size, panel_width}, panel_width, RowsFrom{0}, first, size, by_center + first,
+                 chunk_rows);
+  }
+  rank_distances(by_center, size, 0, count, ranking);
 }

@@ -15,6 +15,9 @@ struct CenterGroups {
   Index bounds;               ///< For each row: the number of groups, rounded up to whole vectors if `size` is 1.
   std::vector<int> members;   ///< The centres, group after group, and ascending in each.
   std::vector<int> group_of;  ///< For each centre.
+
+  /// Whether a group's centres take the lanes. That spares transposing the rows, which costs as much as nine centres.
+  bool are_panels() const { return size == panel_width; }
 };
 
 /// Small groups spare distances, but each costs a bound to keep and a visit to begin, which only many features repay.
@@ -27,6 +30,10 @@ inline Index center_group_size(Index k, Index features) {
   constexpr Index tile = 6;  // The centres that the tile takes at once.
   const Index worthwhile = std::max(2 * tile, 560 / features);
   const Index affordable = divide_up(k, std::max<Index>(features - 1, 1));
+  const bool fills_panels = 3 * round_up(k, panel_width) <= 4 * k;
+  if (features >= 32 && !rows_are_wide(features) && affordable <= panel_width && fills_panels) {
+    return panel_width;
+  }
   return round_up(k <= 2 * worthwhile ? k : std::max(worthwhile, affordable), tile);
 }
 

@@ -47,8 +47,7 @@ class ClusterSums {
 
   /// Each thread takes the moves of its own clusters, in the order of the rows, so the bits do not depend on the
   /// threads. `weights` is empty if all are 1.
-  void apply(const Rows<T>& X, std::span<const double> weights, std::span<const BlockMoves> blocks,
-             std::span<const int> labels) {
+  void apply(const Rows<T>& X, std::span<const double> weights, std::span<const BlockMoves> blocks) {
     constexpr Index terms_at_once = 256;
     Index moves = 0;
     Index longest = 0;
@@ -66,9 +65,9 @@ class ClusterSums {
       };
       Index count = 0;
       for (const BlockMoves& block : blocks) {
-        for (const auto [offset, from] : block.moves) {  // Without branches, which would be tosses of a coin.
+        for (const auto [offset, from, to] : block.moves) {  // Without branches, which would be tosses of a coin.
           const Index row = block.first_row + offset;
-          const int to = labels[row];
+
           terms[count] = {row, from, -1};
           count += is_mine(from);
           terms[count] = {row, to, +1};

@@ -34,7 +34,7 @@ class DensityScreen {
     using Line = Eigen::Map<Eigen::Array<T, 1, Eigen::Dynamic>>;
     const ScratchRows<T> heads(out.rows(), out.cols());
     const ScratchRows<T> lines(2, out.cols());
-    const Scratch<int> list(rows.rows());
+    const Scratch<int> list(round_up(rows.rows(), panel_width));
     head_.by_gaussian(rows, heads.output());
     out.setConstant(-infinity<T>);
     Line best(lines.row(0), rows.rows());

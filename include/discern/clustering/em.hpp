@@ -77,7 +77,8 @@ struct Mixture {
 
 /// What the features that the Gaussians ignore add to the log density of a training row, if each has this variance.
 inline double constant_log_density(const Gaussians& gaussians, double variance) {
-  const auto ignored = static_cast<double>((gaussians.scales.row(0).array() == 0).count());
+  const auto ignored =
+      static_cast<double>(std::count(gaussians.scales.data(), gaussians.scales.data() + gaussians.features(), 0.0));
   return ignored == 0 ? 0 : -0.5 * ignored * std::log(2 * std::numbers::pi * variance);
 }
 
@@ -99,7 +100,7 @@ class ExpectationMaximization {
     const Eigen::RowVectorXd typical = typical_variances(current_.moments, 1);
     scales_ = inverse_roots(typical);
     current_.floors = variance_floor * typical;
-    current_.constant_variance = variance_floor * (typical.isZero(0) ? 1 : typical.sum() / typical.cwiseSign().sum());
+    current_.constant_variance = variance_floor * (typical.isZero(0) ? 1 : typical.sum() / features_in_use(typical));
   }
 
   /// Returns the likeliest iterate. That is the last, unless rounding in float has undone a tiny gain.
@@ -117,18 +118,20 @@ class ExpectationMaximization {
       const ComponentSums sums = expect(units, iteration < max_iterations);
       require(std::isfinite(sums.log_likelihood),
               "GaussianMixture: the spread of the data is too large or too small to compute with: scale it");
-      if (iteration == 0 || !is_likelier(best.report.objective, sums.log_likelihood)) {
-        best = current_;
-        best.report.objective = sums.log_likelihood;
-      }
       const double change = std::abs(sums.log_likelihood - std::exchange(previous, sums.log_likelihood));
-      if (iteration == max_iterations || change < tolerance) {
+      const bool is_last = iteration == max_iterations || change < tolerance;
+      screen_pays_ = screen_pays_ && 2 * sums.measured_pairs < rows_ * current_.gaussians.count();
+      Moments moments = is_last ? Moments{} : maximized(sums, units);
+      std::swap(moments, current_.moments);
+      if (iteration == 0 || !is_likelier(best.report.objective, sums.log_likelihood)) {
+        best = {std::move(current_.gaussians),      std::move(moments), current_.floors, current_.constant_variance,
+                {.objective = sums.log_likelihood}, current_.rows};
+      }
+      if (is_last) {
         best.report.iterations = iteration;
         best.report.converged = change <= tolerance;
         return best;
       }
-      screen_pays_ = screen_pays_ && 2 * sums.measured_pairs < rows_ * current_.gaussians.count();
-      maximize(sums, units);
     }
   }
 
@@ -143,8 +146,8 @@ class ExpectationMaximization {
     double largest = 0;
     for (std::size_t i = 0; i < current_.gaussians.whitenings.size(); ++i) {
       const Eigen::RowVectorXd variances = current_.moments.covariances[i].diagonal();
-      for (const auto row : current_.gaussians.whitenings[i].rowwise()) {
-        largest = std::max(largest, row.cwiseAbs2().dot(variances));
+      for (Index j = 0; j < variances.size(); ++j) {
+        largest = std::max(largest, whitened_variance(current_.gaussians.whitenings[i], j, variances));
       }
     }
     return largest * covariance_noise<T>;
@@ -208,7 +211,7 @@ class ExpectationMaximization {
       columns.output().setZero();
       columns.output().leftCols(rows.rows()) = rows.transpose();
     }
-    const Scratch<int> list(rows.rows());
+    const Scratch<int> list(round_up(rows.rows(), panel_width));
     for (int component = 0; component < shares.rows(); ++component) {
       T* line = &shares(component, 0);
       const double weight = dispatch([&](auto target) { return weigh_line(target, line, weights, shares.cols()); });
@@ -241,25 +244,26 @@ class ExpectationMaximization {
   }
 
   /// A component that has lost all its rows keeps its shape, with a weight of 0.
-  void maximize(const ComponentSums& sums, const Standardizers<T>& units) {
-    Moments& moments = current_.moments;
+  Moments maximized(const ComponentSums& sums, const Standardizers<T>& units) const {
+    const Moments& before = current_.moments;
+    const Index count = before.weights.size();
     const Index features = data_.features();
     const Eigen::RowVectorXd deviations = units.deviations(0);
-    if (form_ == Covariance::tied) {
-      moments.covariances[0].setZero();
-    }
-    for (Index i = 0; i < moments.weights.size(); ++i) {
+    Moments moments{before.weights, before.means, before.variances,
+                    std::vector<Eigen::MatrixXd>(has_matrices(form_) ? count : 0), before.counts};
+    parallel_for(count, has_matrices(form_) ? 64 * features * features : 0, [&](Index i) {
       moments.weights(i) = uses_scatters() ? sums.scatters[i].weight() : sums.powers.weights(i);
       if (moments.weights(i) < std::numeric_limits<T>::min()) {
         moments.weights(i) = 0;
+        if (has_matrices(form_)) {
+          moments.covariances[i] = before.covariances[i % before.covariances.size()];
+        }
       } else if (uses_scatters()) {
         moments.means.row(i) += sums.scatters[i].mean().cwiseProduct(deviations);
-        const Eigen::MatrixXd covariance = sums.scatters[i].covariance(deviations);
+        Eigen::MatrixXd covariance = sums.scatters[i].covariance(deviations);
         moments.variances.row(i) = covariance.diagonal();
-        if (form_ == Covariance::tied) {
-          moments.covariances[0] += moments.weights(i) * covariance;
-        } else if (form_ == Covariance::full) {
-          moments.covariances[i] = covariance;
+        if (has_matrices(form_)) {
+          moments.covariances[i] = std::move(covariance);
         }
       } else {
         for (Index j = 0; j < features; ++j) {
@@ -269,7 +273,15 @@ class ExpectationMaximization {
               (sums.powers.second(i, j) / moments.weights(i) - step * step) * deviations(j) * deviations(j);
         }
       }
+    });
+    if (form_ == Covariance::tied) {
+      moments.covariances[0] *= moments.weights(0);
+      for (Index i = 1; i < count; ++i) {
+        moments.covariances[0] += moments.weights(i) * moments.covariances[i];
+      }
+      moments.covariances.resize(1);
     }
+    return moments;
   }
 
   const TrainingStream<T>& data_;

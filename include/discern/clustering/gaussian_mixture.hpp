@@ -147,7 +147,7 @@ Mixture mixture_with_least_bic(const GaussianMixture& em, const TrainingStream<T
   constexpr Index patience = 3;
   const Index most = count_distinct_rows(data, em.max_components);
   Mixture best = likeliest_mixture(em, data, 1);
-  const double too_few_rows = 0.5 + (em.covariance == Covariance::full ? best.floors.cwiseSign().sum() : 1);
+  const double too_few_rows = 0.5 + (em.covariance == Covariance::full ? features_in_use(best.floors) : 1);
   for (Index components = 2; components <= std::min(most, best.gaussians.count() + patience); ++components) {
     Mixture found = likeliest_mixture(em, data, components);
     if (found.gaussians.weights.minCoeff() * found.rows > too_few_rows &&

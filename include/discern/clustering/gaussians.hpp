@@ -7,6 +7,8 @@
 #include <discern/core/parallel.hpp>
 #include <discern/simd/moments.hpp>
 #include <discern/simd/whitening.hpp>
+#include <functional>
+#include <numeric>
 #include <vector>
 
 namespace discern {
@@ -83,32 +85,45 @@ struct Gaussians {
   void take_scales_from_whitenings() {
     scales.resize(count(), features());
     for (Index i = 0; i < count(); ++i) {
-      scales.row(i) = whitenings[i % whitenings.size()].diagonal();
+      for (Index j = 0; j < features(); ++j) {
+        scales(i, j) = whitenings[i % whitenings.size()](j, j);
+      }
     }
   }
 };
 
+/// The features that count: those with a positive floor or variance.
+inline double features_in_use(const Eigen::RowVectorXd& floors) {
+  return static_cast<double>(floors.size() - std::count(floors.data(), floors.data() + floors.size(), 0.0));
+}
+
+/// The variance of row j of a whitening times independent features that have these variances.
+inline double whitened_variance(const RowMatrix<double>& W, Index j, const Eigen::RowVectorXd& variances) {
+  return std::transform_reduce(&W(j, 0), &W(j, j) + 1, variances.data(), 0.0, std::plus{},
+                               [](double factor, double variance) { return factor * factor * variance; });
+}
+
 /// For each feature, the variance that floors are relative to: the one within the groups, or else the one between
 /// their means. It is 0 only for a constant feature.
-template <class = void>
-Eigen::RowVectorXd typical_variances(const Moments& moments, double share_of_between) {
+inline Eigen::RowVectorXd typical_variances(const Moments& moments, double share_of_between) {
   Eigen::RowVectorXd typical = pooled_variances(moments);
-  const Eigen::ArrayXd shares = moments.weights / moments.weights.sum();
   for (Index j = 0; j < typical.size(); ++j) {
     if (typical(j) == 0) {
-      const Eigen::ArrayXd offsets = moments.means.col(j).array() - moments.means(0, j);
-      typical(j) = share_of_between * (shares * (offsets - (shares * offsets).sum()).square()).sum();
+      typical(j) = share_of_between * variance_of_means(moments, j);
     }
   }
   return typical;
 }
 
 /// Replaces each row by its mean, over the features that are not ignored.
-template <class = void>
-void average_features(RowMatrix<double>& variances, const Eigen::RowVectorXd& floors) {
-  const Eigen::RowVectorXd used = floors.cwiseSign();
+inline void average_features(RowMatrix<double>& variances, const Eigen::RowVectorXd& floors) {
+  const double used = std::max(features_in_use(floors), 1.0);
   for (Index row = 0; row < variances.rows(); ++row) {
-    variances.row(row) = variances.row(row).dot(used) / std::max(used.sum(), 1.0) * used;
+    double sum = 0;
+    for (Index j = 0; j < floors.size(); ++j) {
+      sum += floors(j) > 0 ? variances(row, j) : 0;
+    }
+    std::fill_n(&variances(row, 0), floors.size(), sum / used);
   }
 }
 
@@ -116,19 +131,20 @@ void average_features(RowMatrix<double>& variances, const Eigen::RowVectorXd& fl
 /// the likeliest Gaussian that respects the floors. A floor of 0 leaves its feature out.
 template <class = void>
 RowMatrix<double> floored_whitening(Eigen::MatrixXd covariance, const Eigen::RowVectorXd& floors, double noise) {
+  Eigen::RowVectorXd ridge(floors.size());
   for (Index j = 0; j < floors.size(); ++j) {
-    if (floors(j) == 0) {
-      covariance.row(j).setZero();
-      covariance.col(j).setZero();
-      covariance(j, j) = 1;
+    for (Index i = 0; floors(j) == 0 && i < floors.size(); ++i) {
+      covariance(i, j) = covariance(j, i) = i == j ? 1 : 0;
     }
+    ridge(j) = noise * std::max(covariance(j, j), floors(j));
   }
-  const Eigen::RowVectorXd ridge = noise * covariance.diagonal().transpose().cwiseMax(floors);
   RowMatrix<double> W = whitening_of(covariance, ridge);
   for (Index j = 0; j < floors.size(); ++j) {
     // A regression on nearly collinear features multiplies their rounding, which must not pass for variance.
-    const double shortfall = std::max(W(j, j) * W(j, j) * floors(j), noise_margin * W.row(j).cwiseAbs2().dot(ridge));
-    W.row(j).head(j + 1) *= floors(j) == 0 ? 0 : 1 / std::sqrt(std::max(shortfall, 1.0));
+    const double shortfall = std::max(W(j, j) * W(j, j) * floors(j), noise_margin * whitened_variance(W, j, ridge));
+    if (floors(j) == 0 || shortfall > 1) {
+      W.row(j) *= floors(j) == 0 ? 0 : 1 / std::sqrt(shortfall);
+    }
   }
   return W;
 }
@@ -140,7 +156,7 @@ Gaussians floored_gaussians(Covariance form, const Moments& moments, const Eigen
   if (has_matrices(form)) {
     auto& whitenings = gaussians.whitenings;
     whitenings.resize(moments.covariances.size());
-    parallel_for(std::ssize(whitenings),
+    parallel_for(std::ssize(whitenings), whitening_work(floors.size()),
                  [&](Index i) { whitenings[i] = floored_whitening(moments.covariances[i], floors, noise); });
     gaussians.take_scales_from_whitenings();
     return gaussians;
@@ -151,7 +167,9 @@ Gaussians floored_gaussians(Covariance form, const Moments& moments, const Eigen
     average_features(least, floors);
   }
   for (Index i = 0; i < gaussians.count(); ++i) {
-    gaussians.scales.row(i) = gaussians.scales.row(i).cwiseMax(least).cwiseProduct(floors.cwiseSign());
+    for (Index j = 0; j < floors.size(); ++j) {
+      gaussians.scales(i, j) = floors(j) > 0 ? std::max(gaussians.scales(i, j), least(j)) : 0;
+    }
   }
   gaussians.scales = inverse_roots(gaussians.scales);
   return gaussians;

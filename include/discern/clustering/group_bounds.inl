@@ -30,7 +30,11 @@ void measure_group(const MovedCenters<T>& centers, Index group, const Rows<T>& X
   const Index first = group * centers.groups.size;
   const Index count = std::min(centers.groups.size, std::ssize(centers.groups.members) - first);
   const RoundingMargin<T> margin = centers.margin;
-  rank_centers(Target{}, X, rows, Rows<T>(&centers.grouped[first * X.cols()], count, X.cols()), found.ranking);
+  if (centers.groups.are_panels()) {
+    rank_panel(X, rows, centers.panels.panel(group), count, found.ranking);
+  } else {
+    rank_centers(Target{}, X, rows, Rows<T>(&centers.grouped[first * X.cols()], count, X.cols()), found.ranking);
+  }
   for (Index i = 0; i < std::ssize(rows); i += lanes<T>) {
     const Vec<T> nearest = load(found.ranking.nearest + i);
     store(found.above_nearest + i, distance_above(nearest, margin));
@@ -135,10 +139,6 @@ void visit_group(const MovedCenters<T>& centers, Index group, const BoundedRows<
 template <Real T>
 void visit_own_groups(const MovedCenters<T>& centers, const BoundedRows<T> block, std::span<const Index> doubtful,
                       NearestSoFar<T>* so_far) {
-  if (block.groups == 1) {
-    visit_group<true>(centers, 0, block, doubtful, so_far);
-    return;
-  }
   const ScratchRows<Index> queues(block.groups, chunk_rows);
   const Scratch<std::size_t> waiting(block.groups);
   std::ranges::fill(waiting.span(), 0);
@@ -154,6 +154,29 @@ void visit_own_groups(const MovedCenters<T>& centers, const BoundedRows<T> block
   }
 }
 
+/// With one group, a single visit settles each row in doubt. Writes the changes to `moves` and returns their number.
+template <Real T>
+Index visit_only_group(const MovedCenters<T>& centers, const BoundedRows<T> block, std::span<const Index> doubtful,
+                       bool is_first_pass, BlockMoves::Move* moves) {
+  RankedBounds<T> found;
+  Index moved = 0;
+  for (Index first = 0; first < std::ssize(doubtful); first += chunk_rows) {
+    const auto rows = doubtful.subspan(first, std::min(chunk_rows, std::ssize(doubtful) - first));
+    measure_group(centers, 0, block.X, rows, found);
+    for (Index i = 0; i < std::ssize(rows); ++i) {
+      const Index row = rows[i];
+      const int from = is_first_pass ? -1 : block.labels[row];
+      const auto to = static_cast<int>(found.ranking.center[i]);
+      block.labels[row] = to;
+      block.upper[row] = found.above_nearest[i];
+      block.lowers[row] = found.below_runner_up[i];
+      moves[moved] = {static_cast<int>(row), from, to};
+      moved += to != from ? 1 : 0;
+    }
+  }
+  return moved;
+}
+
 /// Brings the labels and bounds of a block up to date, writes the changes to `moves` and returns their number.
 template <Real T>
 Index reassign_by_group_bounds(Target /*target*/, const MovedCenters<T>& centers, const BoundedRows<T>& block,
@@ -166,18 +189,21 @@ Index reassign_by_group_bounds(Target /*target*/, const MovedCenters<T>& centers
     std::fill_n(block.lowers, round_up(count, chunk_rows) * block.groups, T{0});
   }
   const ScratchRows<Index> lists(2, count);
-  const Scratch<NearestSoFar<T>> so_far(count);
   const auto doubtful = loosen_bounds(centers, block, lists.row(0));
+  if (block.groups == 1) {
+    return visit_only_group(centers, block, doubtful, is_first_pass, moves);
+  }
+  const Scratch<NearestSoFar<T>> so_far(count);
   for (Index i = 0; i < std::ssize(doubtful); ++i) {
-    moves[i] = {static_cast<int>(doubtful[i]), is_first_pass ? -1 : block.labels[doubtful[i]]};
+    moves[i] = {static_cast<int>(doubtful[i]), is_first_pass ? -1 : block.labels[doubtful[i]], 0};
   }
   visit_own_groups(centers, block, doubtful, so_far.data());
-  for (Index group = 0; group < block.groups && block.groups > 1 && !doubtful.empty(); ++group) {
+  for (Index group = 0; group < block.groups && !doubtful.empty(); ++group) {
     visit_group<false>(centers, group, block, rows_in_reach(block, group, lists.row(1)), so_far.data());
   }
   Index moved = 0;
   for (const BlockMoves::Move move : std::span(moves, doubtful.size())) {
-    moves[moved] = move;
+    moves[moved] = {move.offset, move.from, block.labels[move.offset]};
     moved += block.labels[move.offset] != move.from ? 1 : 0;
   }
   return moved;

@@ -42,7 +42,8 @@ class KMeansModel {
   template <SampleMatrix Queries>
   std::vector<int> predict(const Queries& Q) const {
     std::vector<int> clusters(Q.rows());
-    detail::for_each_query_block<T>(detail::SamplesOf<Queries>(Q), features(), detail::cache_block_rows(features()),
+    const detail::Blocks blocks(detail::cache_block_rows(features()), (centers().rows() + 8) * (features() + 8));
+    detail::for_each_query_block<T>(detail::SamplesOf<Queries>(Q), features(), blocks,
                                     [&](Index first, const Rows<T>& block) { assign(block, &clusters[first]); });
     return clusters;
   }

@@ -166,7 +166,7 @@ class SeedingPool {
       distances_.setZero((end_ - first_) * count, chunk_rows);
     }
     RowMatrix<T> left = RowMatrix<T>::Zero(squared_.rows(), count);
-    parallel_for(end_ - first_, [&](Index own) {
+    parallel_for(end_ - first_, chunk_rows * (count + 4) * (X_.cols() + 8), [&](Index own) {
       const Index chunk = first_ + own;
       const Index first = chunk * chunk_rows;
       for_each_chunk(first, std::min(chunk_rows, X_.rows() - first), [&](std::span<const Index> rows) {

@@ -40,7 +40,7 @@ class Lloyd {
 
   void add(const TrainingSet<T>& part, Index /*first*/) {
     BoundedAssignment<T>& assignment = assignment_ ? *assignment_ : assignment_.emplace(all_rows(part), centers_);
-    sums_.apply(all_rows(part), part.weights, assignment.assign(centers_, part.monitor), assignment.labels());
+    sums_.apply(all_rows(part), part.weights, assignment.assign(centers_, part.monitor));
     if (!data_.resident()) {
       passing_inertia_ += inertia_of(part, assignment);
       assignment_.reset();

@@ -25,12 +25,6 @@ struct GaussianTables {
   std::vector<T> peaks;  ///< The values at the means.
 };
 
-/// Consecutive row numbers, in the manner of a list.
-struct RowsFrom {
-  Index first;
-  Index operator[](Index position) const { return first + position; }
-};
-
 /// The rows of a triangle that do not make a whole band come first, where rows are shortest.
 constexpr Index first_band_depth(Index features) { return (features - 1) % strip_tile_rows + 1; }
 
@@ -57,7 +51,7 @@ class LogDensities {
     }
     tables_.units = {gaussians.means, gaussians.scales};
     tables_.triangles.resize(gaussians.whitenings.size());
-    parallel_for(std::ssize(tables_.triangles),
+    parallel_for(std::ssize(tables_.triangles), 32 * gaussians.features() * gaussians.features(),
                  [&](Index i) { tables_.triangles[i] = packed_triangle(gaussians.whitenings[i]); });
   }
 
@@ -76,6 +70,11 @@ class LogDensities {
   }
 
   Index count() const { return std::ssize(tables_.peaks); }
+  /// The multiply-adds for one sample.
+  Index row_work() const {
+    const Index features = tables_.units.features;
+    return (origin_.size() + count() * (tables_.triangles.empty() ? 2 : 2 + features / 2)) * features + 64 * count();
+  }
   double level() const { return level_; }
   T peak(Index number) const { return tables_.peaks[number]; }
 

@@ -59,8 +59,20 @@ void full_log_densities(const GaussianTables<T>& tables, Index number, const T* 
   const T* band = tables.triangles[number].data();
   for (Index depth = first_band_depth(features); depth <= features; depth += strip_tile_rows) {
     Vec<T> whitened[strip_tile_rows][V]{};
-    add_tile(Dot{}, RowOperand<T>{band, strip_tile_rows, 1, strip_tile_rows}, strip_operand(standardized, depth),
+    const Index corner = depth - strip_tile_rows;  // After this column, each has a zero in one more of the band's rows.
+    add_tile(Dot{}, RowOperand<T>{band, strip_tile_rows, 1, strip_tile_rows}, strip_operand(standardized, corner + 1),
              whitened);
+    DISCERN_UNROLL
+    for (int zeros = 1; zeros < strip_tile_rows; ++zeros) {
+      if (const Index j = corner + zeros; j >= 0) {
+        DISCERN_UNROLL
+        for (int i = zeros * V; i < strip_tile_rows * V; ++i) {
+          whitened[i / V][i % V] =
+              fma(splat(band[j * strip_tile_rows + i / V]), load(standardized + j * strip_width<T> + i % V * lanes<T>),
+                  whitened[i / V][i % V]);
+        }
+      }
+    }
     band += depth * strip_tile_rows;
     DISCERN_UNROLL
     for (int i = 0; i < strip_tile_rows * V; ++i) {

@@ -19,10 +19,9 @@ namespace discern {
 namespace detail {
 
 /// -2 ln(likelihood) + parameters ln(rows).
-template <class = void>
-double information_criterion(const Mixture& mixture) {
+inline double information_criterion(const Mixture& mixture) {
   const auto count = static_cast<double>(mixture.gaussians.count());
-  const double d = mixture.floors.cwiseSign().sum();
+  const double d = features_in_use(mixture.floors);
   const Covariance form = mixture.gaussians.form;
   const double each = has_matrices(form) ? d * (d + 1) / 2 : form == Covariance::diagonal ? d : 1;
   const double parameters = count - 1 + count * d + (form == Covariance::tied ? 1 : count) * each;
@@ -81,14 +80,14 @@ class GaussianMixtureModel {
   /// The logarithm of the mixture's density at each query.
   template <SampleMatrix Queries>
   Vector<T> log_density(const Queries& Q) const {
-    return detail::map_queries<T>(detail::SamplesOf<Queries>(Q), features(), block_rows(), 1,
+    return detail::map_queries<T>(detail::SamplesOf<Queries>(Q), features(), blocks(), 1,
                                   [&](Rows<T> rows, OutputRows<T> out) { log_density_block(rows, out.data()); });
   }
 
   /// For each query, the probability that it came from each component.
   template <SampleMatrix Queries>
   Matrix<T> responsibilities(const Queries& Q) const {
-    return detail::map_queries<T>(detail::SamplesOf<Queries>(Q), features(), block_rows(), components(),
+    return detail::map_queries<T>(detail::SamplesOf<Queries>(Q), features(), blocks(), components(),
                                   [&](Rows<T> rows, OutputRows<T> out) {
                                     densities_.by_sample(rows, out);
                                     detail::softmax_rows(out);
@@ -100,7 +99,7 @@ class GaussianMixtureModel {
   template <SampleMatrix Queries>
   std::vector<int> predict(const Queries& Q) const {
     std::vector<int> winners(Q.rows());
-    detail::for_each_query_block<T>(detail::SamplesOf<Queries>(Q), features(), block_rows(),
+    detail::for_each_query_block<T>(detail::SamplesOf<Queries>(Q), features(), blocks(),
                                     [&](Index first, Rows<T> rows) { assign(rows, &winners[first]); });
     return winners;
   }
@@ -149,7 +148,7 @@ class GaussianMixtureModel {
   }
 
  private:
-  Index block_rows() const { return 4 * detail::strip_multiple; }
+  detail::Blocks blocks() const { return {4 * detail::strip_multiple, densities_.row_work()}; }
 
   /// Undoes a component's whitening: turns independent unit normals into an offset from its mean.
   void color(Index component, double* values) const {

@@ -12,14 +12,25 @@ DISCERN_INLINE Position* append_set_bits(std::uint64_t bits, Index first, Index 
   return list;
 }
 
+/// Many values pass here, so a table lists eight positions at a time, without a branch.
 template <Real T>
-int* append_at_least(Target /*target*/, const T* values, Index size, T least, int* list) {
-  for (Index first = 0; first < size; first += 64) {
-    std::uint64_t bits = 0;
-    for (Index i = 0, filled = std::min<Index>(64, size - first); i < filled; i += lanes<T>) {
-      bits |= std::uint64_t{bits_of(load(values + first + i) >= least)} << i;
+int* append_at_least(Target /*target*/, const T* values, Index size, T least, int* __restrict list) {
+  for (int first = 0; first < size; first += panel_width) {
+    unsigned bits = 0;
+    DISCERN_UNROLL
+    for (int i = 0; i < panel_width; i += lanes<T>) {
+      bits |= bits_of(load(values + first + i) >= least) << i;
     }
-    list = append_set_bits(bits, first, size, list);
+    bits &= (1U << std::min(size - first, panel_width)) - 1;
+    DISCERN_UNROLL
+    for (int i = 0; i < panel_width; i += 8) {
+      const unsigned byte = bits >> i & 0xff;
+      const int* offsets = set_bits_of_byte[byte].data();
+      for (int j = 0; j < 8; ++j) {  // Compilers make vectors of it.
+        list[j] = first + i + offsets[j];
+      }
+      list += std::popcount(byte);
+    }
   }
   return list;
 }

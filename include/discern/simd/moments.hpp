@@ -75,14 +75,40 @@ Moments means_and_variances(const TrainingSet<Scalar>& data, Index groups, const
 }
 
 /// The variances around the groups' means, over all groups.
-template <class = void>
-Eigen::RowVectorXd pooled_variances(const Moments& moments) {
-  const double total = moments.weights.sum();
+inline Eigen::RowVectorXd pooled_variances(const Moments& moments) {
   Eigen::RowVectorXd pooled = Eigen::RowVectorXd::Zero(moments.variances.cols());
+  const double total = moments.weights.sum();
   for (Index group = 0; group < moments.weights.size(); ++group) {
-    pooled += moments.weights(group) / total * moments.variances.row(group);
+    for (Index j = 0; j < pooled.size(); ++j) {
+      pooled(j) += moments.weights(group) / total * moments.variances(group, j);
+    }
   }
   return pooled;
+}
+
+/// How far each group's mean of feature j lies from the mean of all: exactly 0 if the means are equal.
+inline std::vector<double> mean_offsets(const Moments& moments, Index j) {
+  const double total = moments.weights.sum();
+  std::vector<double> offsets(moments.weights.size());
+  double mean = 0;
+  for (Index group = 0; group < std::ssize(offsets); ++group) {
+    offsets[group] = moments.means(group, j) - moments.means(0, j);
+    mean += moments.weights(group) / total * offsets[group];
+  }
+  for (double& offset : offsets) {
+    offset -= mean;
+  }
+  return offsets;
+}
+
+/// The variance of feature j between the groups.
+inline double variance_of_means(const Moments& moments, Index j) {
+  const double total = moments.weights.sum();
+  double variance = 0;
+  for (Index group = 0; const double offset : mean_offsets(moments, j)) {
+    variance += moments.weights(group++) / total * offset * offset;
+  }
+  return variance;
 }
 
 /// The covariance of the listed rows, each around its group's mean.
@@ -147,6 +173,9 @@ Moments group_moments(const TrainingSet<Scalar>& data, Index groups, const Group
   }
   const bool pooled = spread == Spread::pooled;
   std::vector<std::vector<Index>> members(pooled ? 1 : groups);
+  for (Index group = 0; group < std::ssize(members); ++group) {
+    members[group].reserve(pooled ? data.rows() : static_cast<Index>(moments.counts(group)));
+  }
   for (Index row = 0; row < data.rows(); ++row) {
     if (data.weight(row) > 0) {
       members[pooled ? 0 : group_of(row)].push_back(row);
@@ -155,7 +184,8 @@ Moments group_moments(const TrainingSet<Scalar>& data, Index groups, const Group
   const Standardizers<Scalar> units(
       moments.means, inverse_roots(pooled ? RowMatrix<double>(pooled_variances(moments)) : moments.variances));
   moments.covariances.resize(members.size());
-  parallel_for(std::ssize(members), [&](Index group) {
+  const Index row_work = (data.features() + 16) * (data.features() + 16) / 2;
+  parallel_for(std::ssize(members), data.rows() / std::ssize(members) * row_work, [&](Index group) {
     const double weight = pooled ? moments.weights.sum() : moments.weights(group);
     moments.covariances[group] = covariance_of(data, members[group], units, group_of, weight);
   });
@@ -174,8 +204,18 @@ std::pair<Moments, std::vector<int>> moments_of_part(const TrainingSet<Scalar>& 
   if (!by_class || part.y.empty()) {
     return {group_moments(part, 1, ClassOf{}, spread), {0}};
   }
-  auto [present, codes] = encode_labels(part.y);
-  return {group_moments(part, std::ssize(present), ClassOf{codes}, spread), std::move(present)};
+  std::vector<int> groups(part.classes);  // At first 1 for a class with rows, and then its number among those.
+  for (const int label : part.y) {
+    groups[label] = 1;
+  }
+  std::vector<int> present;
+  for (int label = 0; label < part.classes; ++label) {
+    if (std::exchange(groups[label], static_cast<int>(present.size())) == 1) {
+      present.push_back(label);
+    }
+  }
+  const auto group_of = [y = part.y.data(), numbers = groups.data()](Index row) -> Index { return numbers[y[row]]; };
+  return {group_moments(part, std::ssize(present), group_of, spread), std::move(present)};
 }
 
 /// The moments of a stream are those of its parts, joined.

@@ -40,9 +40,10 @@ struct Standardizers {
         scales(centers),
         biases(centers) {
     for (Index group = 0; group < means.rows(); ++group) {
+      const double* own_factors = &factors(group % factors.rows(), 0);
       for (Index j = 0; j < features; ++j) {
         centers(group, j) = static_cast<T>(means(group, j));
-        scales(group, j) = static_cast<T>(factors(group % factors.rows(), j));
+        scales(group, j) = static_cast<T>(own_factors[j]);
         biases(group, j) = static_cast<T>((centers(group, j) - means(group, j)) * scales(group, j));
       }
     }
@@ -116,6 +117,9 @@ class Scatter {
 
   double weight() const { return lower_(features_, features_); }
   Eigen::RowVectorXd mean() const { return lower_.row(features_).head(features_) / weight(); }
+
+  /// The sum of z(i) z(j), for j up to i.
+  double product(Index i, Index j) const { return lower_(i, j); }
 
   /// The covariance of z, with each feature multiplied by its deviation.
   Eigen::MatrixXd covariance(const Eigen::RowVectorXd& deviations) const {

@@ -5,6 +5,7 @@
 #include <discern/core/error.hpp>
 #include <discern/core/memory.hpp>
 #include <discern/simd/tile.hpp>
+#include <numeric>
 
 /// \file
 /// The whitening of a covariance S: the lower-triangular W with W S W' = I, which is the inverse of its Cholesky
@@ -17,22 +18,26 @@ namespace discern::detail {
 
 /// Replaces a small symmetric matrix by its whitening, a row at a time. Fails if a conditional variance is not above
 /// half its `ridge`, which then is too small to cover the rounding.
-template <class = void>
-bool whiten_corner(OutputRows<double> corner, Index size, const double* ridge) {
+inline bool whiten_corner(OutputRows<double> corner, Index size, const double* ridge) {
   const Scratch<double> factor(size);
   for (Index i = 0; i < size; ++i) {
-    double variance = corner(i, i) + ridge[i];
+    double* row = &corner(i, 0);
+    double variance = row[i] + ridge[i];
     for (Index j = 0; j < i; ++j) {
-      factor[j] = corner.row(j).head(j + 1).dot(corner.row(i).head(j + 1));
+      factor[j] = std::inner_product(row, row + j + 1, &corner(j, 0), 0.0);
       variance -= factor[j] * factor[j];
     }
     if (!(variance > ridge[i] / 2)) {
       return false;
     }
-    corner.row(i).setZero();
-    corner(i, i) = 1 / std::sqrt(variance);
-    for (Index j = 0; j < i; ++j) {
-      corner.row(i).head(j + 1) -= factor[j] * corner(i, i) * corner.row(j).head(j + 1);
+    std::fill(row + i, row + corner.cols(), 0.0);
+    row[i] = 1 / std::sqrt(variance);
+    for (Index column = 0; column < i; ++column) {
+      double sum = 0;
+      for (Index j = column; j < i; ++j) {
+        sum += factor[j] * corner(j, column);
+      }
+      row[column] = -sum * row[i];
     }
   }
   return true;
@@ -80,6 +85,9 @@ bool whiten_in_place(RowMatrix<double>& W, Index size, const double* ridge) {
   }
   return true;
 }
+
+/// As many multiply-adds as take the time of one whitening.
+constexpr Index whitening_work(Index size) { return size * size * (size + 128); }
 
 /// The whitening of `covariance` + diag(`ridge`), in O(d^3) on the calling thread. The ridge is positive, and grows
 /// until it covers the rounding that can make a singular covariance indefinite.
