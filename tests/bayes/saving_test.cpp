@@ -1,7 +1,7 @@
 #include <discern/bayes/bayes.hpp>
 
 #include "support/data.hpp"
-#include "support/scorer_record.hpp"
+#include "support/records.hpp"
 
 namespace bayes_saving_test {
 

@@ -2,7 +2,7 @@
 #include <discern/linear/logistic.hpp>
 
 #include "linear/support.hpp"
-#include "support/scorer_record.hpp"
+#include "support/records.hpp"
 
 namespace linear_saving_test {
 
