@@ -1,16 +1,23 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <deque>
 #include <discern/core/error.hpp>
 #include <discern/core/labels.hpp>
+#include <discern/core/memory.hpp>
 #include <discern/core/parallel.hpp>
 #include <discern/core/progress.hpp>
+#include <discern/core/sort.hpp>
+#include <discern/simd/vector.hpp>
 #include <functional>
 #include <limits>
 #include <utility>
 #include <vector>
+
+#define DISCERN_KERNELS "discern/features/eigenpairs.inl"
+#include <discern/simd/for_each_target.hpp>
 
 namespace discern::detail {
 
@@ -31,7 +38,7 @@ class Eigenpairs {
     diagonalize(monitor);
     diagonal_ *= unit;
     order_ = positions(size());
-    std::ranges::stable_sort(order_, std::greater{}, [&](Index i) { return diagonal_(i); });
+    sort_stably(order_, std::greater{}, [&](Index i) { return diagonal_(i); });
   }
 
   /// The largest first.
@@ -88,29 +95,55 @@ class Eigenpairs {
   Index size() const { return diagonal_.size(); }
 
   /// Leaves below each diagonal entry the v of that column's reflection, I - v v'.
+  /// A reflection subtracts v w' + w v' from the rest. That waits for the pass which the next one needs anyway.
   void tridiagonalize(const Monitor& monitor) {
+    Eigen::VectorXd v = Eigen::VectorXd::Zero(size());
+    Eigen::VectorXd w = v;
     Eigen::VectorXd image(size());
-    for (Index column = 0; column + 1 < size(); ++column) {
+    for (Index column = 0; column < size(); ++column) {
       monitor.check_stop();
-      const Index left = size() - column - 1;
-      auto v = reflections_.col(column).tail(left);
-      const double length = v.norm();
-      beside_(column) = length > vanishing ? -std::copysign(length, v(0)) : 0;
-      if (beside_(column) == 0) {
-        v.setZero();
-        continue;
+      for (Index row = column; row < size(); ++row) {
+        reflections_(row, column) -= w(row) * v(column) + v(row) * w(column);
       }
-      v(0) -= beside_(column);
-      v /= std::sqrt(length * std::abs(v(0)));
-      auto rest = reflections_.bottomRightCorner(left, left);
-      auto w = image.head(left);
-      w.noalias() = rest.template selfadjointView<Eigen::Lower>() * v;
-      w -= w.dot(v) / 2 * v;
-      for (Index j = 0; j < left; ++j) {
-        rest.col(j).tail(left - j) -= v(j) * w.tail(left - j) + w(j) * v.tail(left - j);
+      diagonal_(column) = reflections_(column, column);
+      const Index next = column + 1;
+      const Index left = size() - next;
+      if (left == 0) {
+        break;
       }
+      auto u = reflections_.col(column).tail(left);
+      const double length = u.norm();
+      beside_(column) = length > vanishing ? -std::copysign(length, u(0)) : 0;
+      u(0) -= beside_(column);
+      u *= length > vanishing ? 1 / std::sqrt(length * std::abs(u(0))) : 0;
+      reflect_and_multiply_rest(column, v, w, image);
+      v.tail(left) = u;
+      w = image - image.dot(v) / 2 * v;
     }
-    diagonal_ = reflections_.diagonal();
+  }
+
+  /// Brings the columns after `column` up to date, and multiplies them by its reflection's vector.
+  void reflect_and_multiply_rest(Index column, const Eigen::VectorXd& v, const Eigen::VectorXd& w,
+                                 Eigen::VectorXd& image) {
+    const Index left = size() - column - 1;
+    const auto parts = static_cast<Index>(std::bit_floor(std::clamp<std::size_t>(left / 128, 1, 8)));
+    const auto start = [&](Index part) {  // Parts of a triangle with equal areas.
+      const double share = static_cast<double>(parts - part) / static_cast<double>(parts);
+      return size() - static_cast<Index>(static_cast<double>(left) * std::sqrt(share));
+    };
+    const ScratchRows<double> images(parts, size());
+    parallel_for(parts, [&](Index part) {
+      const Index first = start(part);
+      std::fill_n(images.row(part), size(), 0.0);
+      dispatch([&](auto target) {
+        reflect_and_multiply(target, &reflections_(first, first), start(part + 1) - first, size() - first, size(),
+                             &v(first), &w(first), &reflections_(first, column), images.row(part) + first);
+      });
+    });
+    image.setZero();
+    for (Index part = 0; part < parts; ++part) {
+      image += Eigen::VectorXd::Map(images.row(part), size());
+    }
   }
 
   void diagonalize(const Monitor& monitor) {
@@ -145,7 +178,8 @@ class Eigenpairs {
     double kept = diagonal_(first) - shift;
     double bulge = beside_(first);
     for (Index row = first; row < last && bulge != 0; ++row) {
-      const double length = std::hypot(kept, bulge);
+      const double length =
+          std::abs(bulge) > vanishing ? std::sqrt(kept * kept + bulge * bulge) : std::hypot(kept, bulge);
       const double cosine = kept / length;
       const double sine = bulge / length;
       rotations_.push_back({row, cosine, sine});

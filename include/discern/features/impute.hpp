@@ -34,6 +34,8 @@ class Imputation {
   static constexpr bool takes_missing() { return true; }
   Index outputs() const { return fills_.size(); }
 
+  Index row_work() const { return 16 * outputs(); }
+
   void transform_block(const Rows<T>& rows, OutputRows<T> out) const {
     for (Index row = 0; row < rows.rows(); ++row) {
       std::transform(fills_.begin(), fills_.end(), detail::row_of(rows, row).data(), &out(row, 0),
@@ -83,9 +85,7 @@ struct FillSummary {
       return static_cast<T>(mean);
     }
     if (fill == Fill::median) {
-      constexpr double just_under_half = 0.5 - 1e-9;
-      return std::midpoint(least_exceeded_by(0.5, tally.entries()),
-                           least_exceeded_by(just_under_half, tally.entries()));
+      return weighted_median(tally.entries());
     }
     return std::ranges::max(tally.distinct(), {}, &WeightedValue<T>::weight).value;
   }
@@ -105,7 +105,7 @@ void summarize_columns(const TrainingSet<T>& part, std::vector<FillSummary<T>>& 
                        FunctionRef<void(Index)> finish) {
   // Wide strips read faster, but a strip's tallies hold a copy of it.
   const Index strip = std::ranges::count(summaries, Fill::mean, &FillSummary<T>::fill) > 0 ? 256 : 16;
-  parallel_blocks(part.features(), strip, [&](Index first, Index count) {
+  parallel_blocks(part.features(), {strip, 128 * part.rows()}, [&](Index first, Index count) {
     part.monitor.check_stop();
     for (Index row = 0; row < part.rows(); ++row) {
       const double weight = part.weight(row);

@@ -50,6 +50,8 @@ class OneHotEncoding {
 
   Index outputs() const { return outputs_; }
 
+  Index row_work() const { return 16 * outputs(); }
+
   void transform_block(const Rows<T>& rows, OutputRows<T> out) const {
     T* next = out.data();
     for (Index row = 0; row < rows.rows(); ++row) {

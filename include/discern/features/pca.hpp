@@ -19,9 +19,10 @@ namespace detail {
 template <class = void>
 RowMatrix<double> row_products(const RowMatrix<double>& left, const Panels<double>& right) {
   RowMatrix<double> padded(left.rows(), right.padded_points());
-  parallel_blocks(left.rows(), cache_block_rows(left.cols()), [&](Index first, Index count) {
-    fill_tiles(Dot{}, {&left(first, 0), count, left.cols()}, right.operand(), {&padded(first, 0), padded.cols()});
-  });
+  parallel_blocks(
+      left.rows(), {cache_block_rows(left.cols()), 2 * right.points() * left.cols()}, [&](Index first, Index count) {
+        fill_tiles(Dot{}, {&left(first, 0), count, left.cols()}, right.operand(), {&padded(first, 0), padded.cols()});
+      });
   return padded.leftCols(right.points());
 }
 

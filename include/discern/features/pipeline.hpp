@@ -12,7 +12,7 @@ namespace detail {
 template <class Step, Real Scalar>
 Samples<Scalar> transformed_rows(const Step& step, const TrainingSet<Scalar>& data) {
   return Samples<Scalar>::filled(data.rows(), step.outputs(), [&](OutputRows<Scalar> out) {
-    parallel_blocks(data.rows(), cache_block_rows(data.features() + out.cols()), [&](Index first, Index count) {
+    parallel_blocks(data.rows(), step_blocks(step, data.features()), [&](Index first, Index count) {
       data.X.with_rows(first, count, [&](const Rows<Scalar>& rows) {
         step.checked_block(rows, {&out(first, 0), count, out.cols()});
       });

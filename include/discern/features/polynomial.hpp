@@ -31,6 +31,8 @@ class Monomials {
 
   Index outputs() const { return outputs_; }
 
+  Index row_work() const { return 4 * outputs(); }
+
   void transform_block(const Rows<T>& rows, OutputRows<T> out) const {
     for (Index row = 0; row < rows.rows(); ++row) {
       auto terms = out.row(row);

@@ -45,6 +45,8 @@ class PrincipalComponents {
 
   Index outputs() const { return directions_.rows(); }
 
+  Index row_work() const { return outputs() * center_.size(); }
+
   void transform_block(const Rows<T>& rows, OutputRows<T> out) const {
     const detail::ScratchRows<T> centered(rows.rows(), rows.cols());
     const detail::ScratchRows<T> padded(rows.rows(), axes_.padded_points());

@@ -31,12 +31,15 @@ class RangeScaling {
   const FeatureRanges& ranges() const { return ranges_; }
   Index outputs() const { return ranges_.minima.size(); }
 
+  Index row_work() const { return 32 * outputs(); }
+
   void transform_block(const Rows<T>& rows, OutputRows<T> out) const {
     const auto& [lower, upper, minima, maxima] = ranges_;
     for (Index row = 0; row < rows.rows(); ++row) {
       for (Index j = 0; j < outputs(); ++j) {
         const double length = maxima(j) - minima(j);
-        out(row, j) = length > 0 ? static_cast<T>(std::lerp(lower, upper, (rows(row, j) - minima(j)) / length)) : 0;
+        const double share = (rows(row, j) - minima(j)) / length;
+        out(row, j) = length > 0 ? static_cast<T>(share * upper + (1 - share) * lower) : 0;  // Exact at both ends.
       }
     }
   }

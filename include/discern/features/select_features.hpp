@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <discern/core/fit.hpp>
 #include <discern/core/row_source.hpp>
+#include <discern/core/sort.hpp>
 #include <discern/features/transform.hpp>
 #include <discern/simd/moments.hpp>
 #include <functional>
@@ -28,6 +29,8 @@ class FeatureSelection {
 
   Index outputs() const { return std::ssize(columns_); }
 
+  Index row_work() const { return 8 * outputs(); }
+
   void transform_block(const Rows<T>& rows, OutputRows<T> out) const {
     for (Index row = 0; row < rows.rows(); ++row) {
       std::ranges::transform(columns_, &out(row, 0), [&](Index column) { return rows(row, column); });
@@ -51,16 +54,12 @@ class FeatureSelection {
 namespace detail {
 
 /// For each feature, the variance of the classes' means over the variance within the classes.
-template <class = void>
-std::vector<double> fisher_scores(const Moments& moments) {
-  const Eigen::VectorXd shares = moments.weights / moments.weights.sum();
+inline std::vector<double> fisher_scores(const Moments& moments) {
   const Eigen::RowVectorXd within = pooled_variances(moments);
   std::vector<double> scores(within.size());
-  Eigen::VectorXd offsets;
+
   for (Index column = 0; column < within.size(); ++column) {
-    offsets = moments.means.col(column).array() - moments.means(0, column);  // Exactly 0 where the means are equal.
-    offsets.array() -= shares.dot(offsets);
-    const double between = shares.dot(offsets.cwiseAbs2());
+    const double between = variance_of_means(moments, column);
     scores[column] = between > 0 ? between / within(column) : 0;
   }
   return scores;
@@ -101,7 +100,7 @@ struct SelectFeatures {
                     "SelectFeatures: the rows need labels of two classes. Put it in a Pipeline before a classifier");
     std::vector<double> scores = detail::fisher_scores(moments);
     std::vector<Index> columns = detail::positions(data.features());
-    std::ranges::stable_sort(columns, std::greater{}, [&](Index column) { return scores[column]; });
+    detail::sort_stably(columns, std::greater{}, [&](Index column) { return scores[column]; });
     columns.resize(std::min(count, data.features()));
     std::ranges::sort(columns);
     return {{std::move(columns), std::move(scores)}, data.features()};

@@ -30,6 +30,8 @@ class Scaling {
 
   Index outputs() const { return center_.size(); }
 
+  Index row_work() const { return 8 * outputs(); }
+
   void transform_block(const Rows<T>& rows, OutputRows<T> out) const {
     for (Index row = 0; row < rows.rows(); ++row) {
       out.row(row) = (rows.row(row) - center_ - center_rest_).cwiseQuotient(divisor_);

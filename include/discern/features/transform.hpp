@@ -3,6 +3,7 @@
 #include <discern/core/archive.hpp>
 #include <discern/core/concepts.hpp>
 #include <discern/core/input.hpp>
+#include <discern/core/model.hpp>
 #include <utility>
 
 namespace discern {
@@ -15,6 +16,16 @@ concept Transformer =
       { step.outputs() } -> std::convertible_to<Index>;
       step.transform_block(rows, out);
     };
+
+namespace detail {
+
+/// A step may have `row_work()`, as a scorer may.
+Blocks step_blocks(const Transformer auto& step, Index features) {
+  const Blocks copying = light_blocks(features + step.outputs());
+  return {copying.largest, copying.item_work + row_work(step)};
+}
+
+}  // namespace detail
 
 /// A fitted step as users see it: what its `learn` returns.
 template <Transformer T>
@@ -30,8 +41,8 @@ class TransformModel : public T {
   template <DenseMatrix Input>
   Matrix<Scalar> transform(const Input& X) const {
     return detail::map_queries<Scalar>(
-        detail::samples_for(*this, X), features_, detail::cache_block_rows(features_ + this->outputs()),
-        this->outputs(), [&](const Rows<Scalar>& rows, OutputRows<Scalar> out) { checked_block(rows, out); });
+        detail::samples_for(*this, X), features_, detail::step_blocks(*this, features_), this->outputs(),
+        [&](const Rows<Scalar>& rows, OutputRows<Scalar> out) { checked_block(rows, out); });
   }
 
   /// `transform_block`, which throws if a result is not finite.

@@ -104,8 +104,18 @@ class Transformed : public detail::StepAndRest<Step, Next> {
                            [&](const Rows<Scalar>& seen) { this->rest().decide_block(seen, classes, decisions); });
   }
 
+  const Eigen::VectorXd& priors() const
+    requires requires(const Next& next) { next.priors(); }
+  {
+    return this->rest().priors();
+  }
+
   bool has_probabilities() const { return detail::has_probabilities<Rows<Scalar>>(this->rest()); }
   Index block_rows() const { return detail::block_rows(this->rest(), this->template step<0>().outputs(), classes_); }
+
+  Index row_work() const {
+    return std::min(detail::row_work(this->template step<0>()) + detail::row_work(this->rest()), detail::unknown_work);
+  }
 
   static Transformed read_from(Reader& in, Shape shape) {
     auto [step, next] = Transformed::read_both(in, shape);

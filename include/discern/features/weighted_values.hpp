@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <discern/core/matrix.hpp>
 #include <functional>
 #include <numeric>
@@ -39,6 +40,22 @@ Scalar least_exceeded_by(double share, std::vector<WeightedValue<Scalar>> values
     }
   }
   return left.front().value;
+}
+
+/// Midway between the two middle values, if there are two.
+template <Real Scalar>
+Scalar weighted_median(const std::vector<WeightedValue<Scalar>>& values) {
+  const Scalar lower = least_exceeded_by(0.5, values);
+  Scalar next = infinity<Scalar>;
+  double total = 0;
+  double above = 0;
+  for (const auto& [value, weight] : values) {
+    const std::array<Scalar, 2> candidates{next, value};  // A branch here would be the toss of a coin.
+    next = std::min(next, candidates[value > lower]);
+    above += weight * static_cast<double>(value > lower);
+    total += weight;
+  }
+  return above > (0.5 - 1e-9) * total ? std::midpoint(lower, next) : lower;
 }
 
 }  // namespace discern::detail
