@@ -66,6 +66,14 @@ TEST_CASE("a class that was never seen is noticed, at the stated cost in ordinar
   CHECK(share_declined(raw.decide(stranger)) == 0);
 }
 
+TEST_CASE("copies of rows do not make every other sample novel") {
+  const auto twice = fit(Reject{.trainer = NearestMean{}, .novelty_rate = 0.2},
+                         column({0, 1, 10, 11, 15, 0, 1, 10, 11, 15}), std::vector{0, 0, 1, 1, 1, 0, 0, 1, 1, 1});
+  CHECK(twice.decide(column({-0.9, -1.1})) == Answers{0, {}});
+  const auto constant = fit(Reject{.trainer = NearestMean{}}, column({3, 3}), std::vector{0, 0});
+  CHECK(constant.decide(column({3, 4})) == Answers{0, {}});
+}
+
 TEST_CASE("a change in a feature that never varied is novel") {
   const MatrixXd X{{0, 7}, {1, 7}, {3, 7}, {4, 7}};
   const auto model = fit(Reject{.trainer = Bayes{}}, X, std::vector{0, 0, 1, 1});

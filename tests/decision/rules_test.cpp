@@ -3,6 +3,8 @@
 #include <discern/decision/min_risk.hpp>
 #include <discern/decision/minimax.hpp>
 #include <discern/decision/neyman_pearson.hpp>
+#include <discern/features/pipeline.hpp>
+#include <discern/features/standardize.hpp>
 #include <discern/nearest/knn.hpp>
 #include <numbers>
 #include <vector>
@@ -125,6 +127,10 @@ TEST_CASE("tied scores do not break the false-positive bound") {
   CHECK(errors(1) < 0.4);
 }
 
+TEST_CASE("two scores that are both infinite tie") {
+  CHECK(detail::positive_lead(-detail::infinity<double>, -detail::infinity<double>) == 0);
+}
+
 TEST_CASE("Neyman-Pearson says what too few negatives can promise") {
   const Labelled data = on_a_line({30, 30}, {0, 3});
   const auto train = [&](double rate, std::optional<double> confidence) {
@@ -162,6 +168,12 @@ TEST_CASE("minimax gives two classes the same risk however rare one is") {
     CHECK(model.priors()(0) == Approx(0.5).margin(0.05));
     CHECK(model.class_risks()(0) == Approx(model.class_risks()(1)).margin(0.005));
   }
+}
+
+TEST_CASE("minimax sees through a pipeline to the priors that its classifier was given") {
+  const Labelled data = on_a_line({600, 600}, {0, 2});
+  const Pipeline biased{Standardize{}, Bayes{.priors = {0.9, 0.1}}};
+  CHECK(fit(Minimax{.trainer = biased}, data.X, data.y).priors()(0) == Approx(0.5).margin(0.1));
 }
 
 TEST_CASE("minimax weighs errors by the loss matrix") {

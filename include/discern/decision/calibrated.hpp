@@ -34,6 +34,7 @@ class CalibratedScorer {
     return inner_.block_rows();
   }
 
+  Index row_work() const { return detail::row_work(inner_); }
   bool takes_missing() const { return detail::takes_missing(inner_); }
 
   template <class Block>

@@ -1,7 +1,8 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
+#include <discern/simd/scatter.hpp>
+
 #include <cmath>
 #include <discern/core/parallel.hpp>
 #include <discern/core/progress.hpp>
@@ -35,13 +36,13 @@ std::vector<double> calibration_knots(const RowMatrix<double>& gaps, std::span<c
     const Index count = std::min(most, divide_up(std::ssize(values), values_per_knot));
     for (Index i = 0; i < count; ++i) {
       const auto quantile = values.begin() + (2 * i + 1) * std::ssize(values) / (2 * count);
-      std::ranges::nth_element(values, quantile);
+      std::nth_element(values.begin(), quantile, values.end());
       knots.push_back(*quantile);
     }
   };
   add_quantiles(runners_up, 4);
   add_quantiles(losers, 5);
-  std::ranges::sort(knots);
+  std::sort(knots.begin(), knots.end());
   knots.erase(std::unique(knots.begin(), knots.end()), knots.end());
   return knots.size() > 1 ? knots : std::vector<double>{0, 1};
 }
@@ -68,8 +69,9 @@ class CalibrationFit {
     std::transform(scores.data(), scores.data() + scores.size(), places_.begin(),
                    [&](double gap) { return curve_.place_of(gap); });
     const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
-    std::ranges::transform(weights, weights_.begin(),
-                           [&](double weight) { return weight / total * static_cast<double>(y.size()); });
+    std::transform(weights.begin(), weights.end(), weights_.begin(),
+                   [&](double weight) { return weight / total * static_cast<double>(y.size()); });
+    sum_targets();
   }
 
   Calibration solve(const Monitor& monitor) const {
@@ -99,31 +101,69 @@ class CalibrationFit {
   struct Expansion {
     double value;
     Eigen::VectorXd gradient;
-    RowMatrix<double> hessian;  ///< Padded to whole panels.
+    Eigen::MatrixXd hessian;
+  };
+
+  /// A logit is linear in three unknowns: a bias, and two heights whose shares sum to 1. A row's Hessian is the
+  /// covariance of their factors under its probabilities. These are the weighted sums that make it up.
+  struct RowSums {
+    double log_sums;
+    RowMatrix<double> shares;    ///< Of probability x share, for each class and height.
+    RowMatrix<double> overlaps;  ///< Of probability x the shares of a height and of the next.
+    Scatter means;               ///< Of the rows' mean factors.
+
+    RowSums& operator+=(const RowSums& other) {
+      log_sums += other.log_sums;
+      shares += other.shares;
+      overlaps += other.overlaps;
+      means += other.means;
+      return *this;
+    }
   };
 
   Index heights() const { return std::ssize(curve_.knots) + 1; }
   Index unknowns() const { return heights() + classes_; }
 
-  Expansion zero() const {
-    return {0, Eigen::VectorXd::Zero(unknowns()),
-            RowMatrix<double>::Zero(unknowns(), round_up(unknowns(), panel_width))};
+  void sum_targets() {
+    const double doubt = 1 / static_cast<double>(y_.size() + 2);
+    const double of_others = doubt / static_cast<double>(classes_ - 1);
+    targets_.setZero(unknowns());
+    for (Index row = 0; row < std::ssize(y_); ++row) {
+      for (Index column = 0; column < classes_; ++column) {
+        const auto [piece, share] = places_[row * classes_ + column];
+        const double target = weights_[row] * (column == y_[row] ? 1 - doubt : of_others);
+        targets_(piece) -= target * (1 - share);
+        targets_(piece + 1) -= target * share;
+        targets_(heights() + column) += target;
+      }
+    }
   }
 
   Expansion expand(const Eigen::VectorXd& point) const {
-    constexpr Index block_rows = 512;
-    const Index rows = std::ssize(y_);
+    const RowSums sums = sum_rows(point);
     Expansion total = expand_prior(point);
-    parallel_reduce(
-        divide_up(rows, block_rows),
-        [&](Index block) {
-          return expand_rows(point, block * block_rows, std::min(block_rows, rows - block * block_rows));
-        },
-        [&](const Expansion& part) {
-          total.value += part.value;
-          total.gradient += part.gradient;
-          total.hessian += part.hessian;
-        });
+    total.value += sums.log_sums - targets_.dot(point);
+    total.gradient += sums.means.weight() * sums.means.mean().transpose() - targets_;
+    const auto add = [&](Index i, Index j, double term) { total.hessian(j, i) = total.hessian(i, j) += term; };
+    for (Index column = 0; column < classes_; ++column) {
+      for (Index height = 0; height < heights(); ++height) {
+        const double share = sums.shares(column, height);
+        add(heights() + column, heights() + column, share);
+        add(heights() + column, height, -share);
+        add(height, height, share);
+        if (height > 0) {
+          const double overlap = sums.overlaps(column, height - 1);
+          add(height, height - 1, overlap);
+          add(height, height, -overlap);
+          add(height - 1, height - 1, -overlap);
+        }
+      }
+    }
+    for (Index i = 0; i < unknowns(); ++i) {
+      for (Index j = 0; j <= i; ++j) {
+        add(i, j, -sums.means.product(i, j));
+      }
+    }
     return total;
   }
 
@@ -136,7 +176,7 @@ class CalibrationFit {
 
   Expansion expand_prior(const Eigen::VectorXd& point) const {
     constexpr double strength = 0.1;
-    Expansion prior = zero();
+    Expansion prior{0, Eigen::VectorXd::Zero(unknowns()), Eigen::MatrixXd::Zero(unknowns(), unknowns())};
     for (Index i = 0; i < unknowns(); ++i) {
       if (i == 0 || i >= heights()) {
         const double ridge = i == 0 ? 1 : bias_ridge(i - heights());
@@ -158,50 +198,61 @@ class CalibrationFit {
     return prior;
   }
 
-  /// A logit is linear in three unknowns. A row's Hessian is the covariance of their factors under its probabilities.
-  Expansion expand_rows(const Eigen::VectorXd& point, Index first, Index count) const {
-    const double doubt = 1 / static_cast<double>(y_.size() + 2);
-    const CurvePlace* places = &places_[first * classes_];
-    const auto logit = [&](Index row, Index column) {
-      return point(heights() + column) - places[row * classes_ + column].height(point.data());
+  RowSums sum_rows(const Eigen::VectorXd& point) const {
+    const Index rows = std::ssize(y_);
+    const Index parts = std::clamp<Index>(rows / std::max<Index>(512, 2 * unknowns()), 1, 64);
+    const RowMatrix<double> zeros = RowMatrix<double>::Zero(classes_, heights());
+    const Standardizers<double> as_they_are(RowMatrix<double>::Zero(1, unknowns()),
+                                            RowMatrix<double>::Ones(1, unknowns()));
+    RowSums total{0, zeros, zeros, Scatter(unknowns())};
+    const auto sum_part = [&](Index part) {
+      RowSums sums{0, zeros, zeros, Scatter(unknowns())};
+      const Index end = rows * (part + 1) / parts;
+      for (Index first = rows * part / parts; first < end; first += Scatter::block_rows) {
+        add_rows(point.data(), first, std::min(Scatter::block_rows, end - first), as_they_are, sums);
+      }
+      return sums;
     };
-    const ScratchRows<double> probabilities(count, classes_);
-    const Scratch<double> log_sums(round_up(count, panel_width));
-    probabilities.output() = RowMatrix<double>::NullaryExpr(count, classes_, logit);
-    softmax_rows(probabilities.output(), classes_, log_sums.data());
+    parallel_reduce(parts, sum_part, [&](const RowSums& sums) { total += sums; });
+    return total;
+  }
 
-    Expansion sum = zero();
-    const Index padded = sum.hessian.cols();
-    RowMatrix<double> means = RowMatrix<double>::Zero(count, padded);
-    RowMatrix<double> weighted_means(count, padded);
+  void add_rows(const double* point, Index first, Index count, const Standardizers<double>& as_they_are,
+                RowSums& sums) const {
+    const CurvePlace* places = &places_[first * classes_];
+    const Index biases = heights();
+    const ScratchRows<double> means(count, unknowns());  // The biases' mean factors are the probabilities.
+    for (Index row = 0; row < count; ++row) {
+      std::fill_n(means.row(row), biases, 0.0);
+      for (Index column = 0; column < classes_; ++column) {
+        means.row(row)[biases + column] = point[biases + column] - places[row * classes_ + column].height(point);
+      }
+    }
+    const Scratch<double> log_sums(count);
+    softmax_rows<double>({means.data() + biases, count, unknowns()}, classes_, log_sums.data());
+
+    const Scratch<WeightedRow<double>> weighted(count);
     for (Index row = 0; row < count; ++row) {
       const double weight = weights_[first + row];
+      double* mean = means.row(row);
       for (Index column = 0; column < classes_; ++column) {
         const auto [piece, share] = places[row * classes_ + column];
-        const std::array<std::pair<Index, double>, 3> factors{
-            {{piece, share - 1}, {piece + 1, -share}, {heights() + column, 1}}};
-        const double probability = probabilities.row(row)[column];
-        const double target = column == y_[first + row] ? 1 - doubt : doubt / static_cast<double>(classes_ - 1);
-        sum.value += weight * target * (log_sums[row] - logit(row, column));
-        for (const auto& [i, factor] : factors) {
-          sum.gradient(i) += weight * (probability - target) * factor;
-          means(row, i) += probability * factor;
-          for (const auto& [j, other] : factors) {
-            sum.hessian(i, j) += weight * probability * factor * other;
-          }
-        }
+        const double upper = mean[biases + column] * share;
+        const double lower = mean[biases + column] - upper;
+        mean[piece] -= lower;
+        mean[piece + 1] -= upper;
+        sums.shares(column, piece) += weight * lower;
+        sums.shares(column, piece + 1) += weight * upper;
+        sums.overlaps(column, piece) += weight * lower * share;
       }
-      weighted_means.row(row) = -weight * means.row(row);
+      sums.log_sums += weight * log_sums[row];
+      weighted[row] = {mean, 0, weight};
     }
-    fill_tiles(Dot{}, RowOperand<double>{weighted_means.data(), unknowns(), 1, padded},
-               {means.data(), padded / panel_width, count, panel_width, padded},
-               {sum.hessian.data(), padded, Start::output});
-    return sum;
+    sums.means.add(weighted.data(), count, as_they_are);
   }
 
   Eigen::VectorXd newton_step(const Expansion& here) const {
-    const RowMatrix<double> W =
-        whitening_of(here.hessian.leftCols(unknowns()), Eigen::RowVectorXd::Constant(unknowns(), 1e-9));
+    const RowMatrix<double> W = whitening_of(here.hessian, Eigen::RowVectorXd::Constant(unknowns(), 1e-9));
     const Eigen::VectorXd whitened = W.lazyProduct(here.gradient);
     return -W.transpose().lazyProduct(whitened);
   }
@@ -223,6 +274,7 @@ class CalibrationFit {
   std::vector<double> class_rows_;
   Calibration curve_;               ///< Its knots alone.
   std::vector<CurvePlace> places_;  ///< For each row and class.
+  Eigen::VectorXd targets_;         ///< The weighted sum of the mean factors under the targets.
 };
 
 }  // namespace discern::detail

@@ -52,6 +52,7 @@ class LeastRiskScorer {
   {
     return inner_.block_rows();
   }
+  Index row_work() const { return detail::row_work(inner_); }
   bool takes_missing() const { return detail::takes_missing(inner_); }
 
   template <class Block>

@@ -44,11 +44,15 @@ class PriorSearch {
       const double step = std::ldexp(4.0, -stage);
       PriorTrial trial = best;
       for (int move = 0; move < moves; ++move) {
-        const Eigen::ArrayXd excess = (trial.class_risks.array() - trial.priors.dot(trial.class_risks)).max(0.0);
-        if (excess.maxCoeff() == 0) {
+        const double mean = trial.priors.dot(trial.class_risks);
+        const double most_excess = trial.class_risks.maxCoeff() - mean;
+        if (most_excess <= 0) {
           break;
         }
-        trial = attempt(trial.priors.array() * (step * excess / excess.maxCoeff()).exp());
+        for (Index label = 0; label < data_.classes; ++label) {
+          trial.priors(label) *= std::exp(step * std::max(trial.class_risks(label) - mean, 0.0) / most_excess);
+        }
+        trial = attempt(trial.priors);
         if (trial.class_risks.maxCoeff() < best.class_risks.maxCoeff()) {
           best = trial;
         }
@@ -64,7 +68,7 @@ class PriorSearch {
                      Eigen::VectorXd::Zero(data_.classes)};
     const NegatedRisks<T> risks(trial.weighted_loss);
     std::vector<int> decisions(data_.rows());
-    parallel_blocks(data_.rows(), 1024, [&](Index first, Index count) {
+    parallel_blocks(data_.rows(), {1024, data_.classes * (data_.classes + 32)}, [&](Index first, Index count) {
       const ScratchRows<T> scores(count, data_.classes);
       risks.compute(Rows<T>(probabilities_.row(first).data(), count, data_.classes), scores.output());
       for (Index i = 0; i < count; ++i) {

@@ -42,7 +42,7 @@ inline Allowance allowance_for(Index n, double rate, double confidence) {
 template <Real T>
 T positive_lead(T negative, T positive) {
   constexpr T largest = std::numeric_limits<T>::max() / 2;
-  return std::clamp(positive - negative, -largest, largest);
+  return positive == negative ? 0 : std::clamp(positive - negative, -largest, largest);  // Both may be infinite.
 }
 
 template <class S>
@@ -63,6 +63,7 @@ class NeymanPearsonScorer {
   {
     return inner_.block_rows();
   }
+  Index row_work() const { return detail::row_work(inner_); }
   bool takes_missing() const { return detail::takes_missing(inner_); }
 
   template <class Block>

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <discern/core/fit.hpp>
 #include <discern/core/random.hpp>
 #include <discern/decision/held_out.hpp>
 #include <discern/features/standardize.hpp>
@@ -16,16 +17,40 @@
 
 namespace discern::detail {
 
+/// One of each set of equal rows, with the weight of them all.
+template <Real T>
+TrainingSet<T> with_copies_merged(const TrainingSet<T>& data) {
+  const auto precedes = [&](Index one, Index other) {
+    Index j = 0;
+    while (j + 1 < data.features() && data.X(one, j) == data.X(other, j)) {
+      ++j;
+    }
+    return data.X(one, j) < data.X(other, j);
+  };
+  std::vector<Index> rows = positions(data.rows());
+  std::sort(rows.begin(), rows.end(), precedes);
+  std::vector<double> weights(data.rows());
+  for (Index first = rows[0]; const Index row : rows) {
+    first = precedes(first, row) ? row : first;
+    weights[first] += data.weight(row);
+  }
+  TrainingSet<T> merged{.X = data.X, .weights = std::move(weights), .monitor = data.monitor};
+  drop_weightless_rows(merged);
+  return merged;
+}
+
 /// Tells whether a sample lies further from its nearest training row than nearly all of those lie from theirs.
 template <Real T>
 class NoveltyTest {
  public:
-  /// About `rate` of the samples from the rows' own source will be novel. It needs two rows.
+  /// About `rate` of the samples from the rows' own source will be novel. No two rows are equal.
   NoveltyTest(const TrainingSet<T>& data, double rate, bool standardize, std::uint64_t seed)
       : scaling_(scaling_for(data, standardize)), index_(build_index(Auto{}, scaled(data.X), Euclidean{})) {
+    if (data.rows() == 1) {
+      return;
+    }
     // A thousand rows beyond the threshold fix the rate to within a few hundredths of itself.
-    std::vector<Index> rows(data.rows());
-    std::iota(rows.begin(), rows.end(), 0);
+    std::vector<Index> rows = positions(data.rows());
     Random(seed).shuffle(std::span(rows));
     rows.resize(static_cast<std::size_t>(std::min(static_cast<double>(data.rows()), 1000 / rate)));
 
@@ -43,6 +68,7 @@ class NoveltyTest {
   /// Calls `visit(row)` for each novel row.
   template <class Visit>
   void for_each_novel(Rows<T> rows, const Visit& visit) const {
+    check_width(rows.cols(), index_.features());  // A model of any width has left this to its parts.
     constexpr T largest = std::numeric_limits<T>::max();
     const ScratchRows<T> queries(rows.rows(), rows.cols());
     scaling_.transform_block(rows, queries.output());
@@ -75,7 +101,7 @@ class NoveltyTest {
 
   Samples<T> scaled(const Samples<T>& X) const {
     return Samples<T>::filled(X.rows(), X.cols(), [&](OutputRows<T> out) {
-      parallel_blocks(X.rows(), cache_block_rows(X.cols()), [&](Index first, Index count) {
+      parallel_blocks(X.rows(), light_blocks(X.cols()), [&](Index first, Index count) {
         X.with_rows(first, count,
                     [&](const Rows<T>& rows) { scaling_.transform_block(rows, {&out(first, 0), count, X.cols()}); });
       });

@@ -111,7 +111,7 @@ struct Reject {
     std::optional<detail::NoveltyTest<Scalar>> novelty;
     if (novelty_rate > 0) {
       require(data.rows() >= 2, "Reject: one training row cannot show how far is far: set novelty_rate = 0");
-      novelty.emplace(data, novelty_rate, standardize, seed);
+      novelty.emplace(detail::with_copies_merged(data), novelty_rate, standardize, seed);
     }
     auto scorer = trainer.train(data);
     require(min_probability == 0 || detail::has_probabilities<Rows<Scalar>>(scorer),
