@@ -38,8 +38,9 @@ inline double ratio_or_zero(double part, double whole) { return whole > 0 ? part
 inline std::string aligned_table(const std::vector<std::vector<std::string>>& lines) {
   std::vector<Index> widths(lines.front().size());
   for (const auto& cells : lines) {
-    std::ranges::transform(cells, widths, widths.begin(),
-                           [](const std::string& cell, Index width) { return std::max(width, text_width(cell)); });
+    for (std::size_t column = 0; column < cells.size(); ++column) {
+      widths[column] = std::max(widths[column], text_width(cells[column]));
+    }
   }
   std::string text;
   for (const auto& cells : lines) {

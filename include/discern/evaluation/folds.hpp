@@ -5,6 +5,7 @@
 #include <discern/core/error.hpp>
 #include <discern/core/labels.hpp>
 #include <discern/core/random.hpp>
+#include <discern/core/sort.hpp>
 #include <functional>
 #include <initializer_list>
 #include <span>
@@ -64,10 +65,10 @@ inline std::vector<int> grouped_folds(std::span<const int> y, Index classes, std
                                       std::uint64_t seed) {
   require(groups.size() == y.size(), "there are ", groups.size(), " group labels for ", y.size(), " rows");
   require(folds >= 2, "folds = ", folds, ", but at least 2 are needed");
-  auto members = shuffled_classes(groups, std::ranges::max(groups) + 1, seed);
+  auto members = shuffled_classes(groups, *std::max_element(groups.begin(), groups.end()) + 1, seed);
   require(folds <= std::ssize(members), "folds = ", folds, ", but there are only ", members.size(), " groups");
   Random(seed).shuffle(std::span(members));
-  std::ranges::stable_sort(members, std::greater{}, [](const auto& rows) { return rows.size(); });
+  detail::sort_stably(members, std::greater{}, [](const auto& rows) { return rows.size(); });
 
   std::vector<double> class_sizes(classes);
   for (const int label : y) {
@@ -75,16 +76,16 @@ inline std::vector<int> grouped_folds(std::span<const int> y, Index classes, std
   }
   std::vector<std::vector<double>> counts(folds, std::vector<double>(classes));
   std::vector<Index> sizes(folds);
-  const std::vector<int> all_folds = positions(static_cast<int>(folds));
+  std::vector<std::pair<double, Index>> loads(folds);
   std::vector<int> fold_of(y.size());
   for (const auto& rows : members) {
-    const int chosen = std::ranges::min(all_folds, {}, [&](int fold) {
-      double share = 0;
+    for (Index fold = 0; fold < folds; ++fold) {
+      loads[fold] = {0, sizes[fold]};
       for (const Index row : rows) {
-        share += counts[fold][y[row]] / class_sizes[y[row]];
+        loads[fold].first += counts[fold][y[row]] / class_sizes[y[row]];
       }
-      return std::pair(share, sizes[fold]);
-    });
+    }
+    const auto chosen = static_cast<int>(std::min_element(loads.begin(), loads.end()) - loads.begin());
     for (const Index row : rows) {
       fold_of[row] = chosen;
       ++counts[chosen][y[row]];

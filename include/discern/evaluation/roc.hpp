@@ -75,7 +75,7 @@ double mean_roc_area(std::span<const int> truth, const Eigen::MatrixXd& scores) 
   std::erase(present, unlabelled);
   require(!present.empty(), "ROC: no row belongs to any of the classes");
   std::vector<double> areas(present.size());
-  parallel_for(std::ssize(present), [&](Index i) {
+  parallel_for(std::ssize(present), 512 * scores.rows(), [&](Index i) {
     areas[i] = trace_roc(truth, present[i], std::span(scores.col(present[i]).data(), scores.rows())).area;
   });
   return std::accumulate(areas.begin(), areas.end(), 0.0) / static_cast<double>(areas.size());

@@ -48,16 +48,19 @@ class Scoreboard {
 
   /// Why the trainer failed on the first fold where it did.
   std::optional<std::string> failure(Index trainer) const {
-    const auto own = std::span(outcomes_).subspan(place(trainer, 0), folds_);
-    const auto failed = std::ranges::find_if(own, [](const Outcome& outcome) { return outcome.failure.has_value(); });
-    return failed == own.end() ? std::nullopt : failed->failure;
+    for (Index fold = 0; fold < folds_; ++fold) {
+      if (const auto& message = outcomes_[place(trainer, fold)].failure) {
+        return message;
+      }
+    }
+    return std::nullopt;
   }
 
   /// Of a trainer that did not fail.
   std::vector<double> scores(Index trainer) const {
-    std::vector<double> all;
-    for (const Outcome& outcome : std::span(outcomes_).subspan(place(trainer, 0), folds_)) {
-      all.push_back(outcome.score.value_or(0));
+    std::vector<double> all(folds_);
+    for (Index fold = 0; fold < folds_; ++fold) {
+      all[fold] = outcomes_[place(trainer, fold)].score.value_or(0);
     }
     return all;
   }
