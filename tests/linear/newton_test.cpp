@@ -140,6 +140,37 @@ TEST_CASE("the sparse linear SVM has the same optimum in the dual and in the pri
   CHECK(fit(svm, X, y, {.weights = weights}).report().objective == Approx(primal).epsilon(3e-5));
 }
 
+TEST_CASE("the linear SVM has the same optimum in the dual and in the primal on wide dense rows") {
+  const auto [X, y] = support::blobs(40, 30, 2, 0.2);
+  MatrixXd wide = MatrixXd::Constant(40, 301, 1e6);
+  wide.rightCols(30) = X;
+  const LinearSvm svm{.c = 0.1, .hinge = GENERATE(Hinge::squared, Hinge::plain)};
+  CHECK(fit(svm, wide, y).report().objective == Approx(fit(svm, X, y).report().objective).epsilon(3e-5));
+}
+
+TEST_CASE("a softmax that steers in float reaches the minimum of one that is all in double") {
+  const auto [X, y] = support::blobs(250, 4, 5, 1);
+  const double unit = GENERATE(1e-60, 1e-20, 1.0, 1e20, 1e60);
+  MatrixXd scaled = unit * X;
+  scaled.col(3) = scaled.col(2) + GENERATE(1.0, 1e-4) * scaled.col(3);
+  const Logistic logistic{.c = 1e3 / (unit * unit)};
+  const MatrixXd expected = fit(logistic, sparse(scaled), y).weights();
+  CHECK(distance(fit(logistic, scaled, y).weights(), expected) < 1e-9 * expected.norm());
+}
+
+TEST_CASE("the Cholesky factor solves at any size, and knows a matrix that has none") {
+  const Index size = GENERATE(1, 15, 16, 37);
+  const MatrixXd roots = support::noise(size, size);
+  RowMatrix<double> matrix = roots.lazyProduct(roots.transpose()) + MatrixXd::Identity(size, size);
+  const Eigen::VectorXd x = support::noise(size, 1, 2);
+  detail::CholeskyFactor factor;
+  REQUIRE(factor.compute(matrix));
+  CHECK((factor.solve(matrix.lazyProduct(x)) - x).norm() < 1e-12);
+  CHECK((factor.least_eigenvalue() >= 1 && factor.least_eigenvalue() <= matrix.trace() + 1e-9));
+  matrix(size - 1, size - 1) = 0;
+  CHECK(!factor.compute(matrix));
+}
+
 TEST_CASE("the margin of separable data is the widest in any unit") {
   const auto [X, y] = support::blobs(200, 4, 2, 4);
   const MatrixXd widest = fit(LinearSvm{.c = 1000, .hinge = Hinge::plain}, X, y).weights();

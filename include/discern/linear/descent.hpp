@@ -39,12 +39,27 @@ struct Iterate {
   double penalty;
   Index iterations = 0;
   DesignWeights tilt{};  ///< Unless it is empty, the objective also has its product with the weights.
+  double damping = 0;    ///< Shortens the steps after one that went much too far, as Levenberg and Marquardt do.
 
+  /// What the Hessian of a step adds to that of the losses, for each weight.
+  double stiffness() const { return penalty + damping; }
   double tilt_product(const DesignWeights& a) const { return tilt.size() == 0 ? 0 : dot_weights(tilt, a); }
   /// The part of the objective that is not the rows'.
   double own_terms() const { return penalty_product(weights, weights) / 2 + tilt_product(weights); }
   double penalty_product(const DesignWeights& a, const DesignWeights& b) const {
     return penalty * penalized_weights(a).dot(penalized_weights(b));
+  }
+
+  /// The damping once a line search, which began with `slope`, has ended at `step`.
+  double damping_after(const DesignWeights& direction, double slope, double step) const {
+    const double curvature = -slope / penalized_weights(direction).squaredNorm();
+    if (step < 0.2) {
+      return std::isfinite(curvature / step) ? damping + curvature / step : 0;
+    }
+    if (step < 0.7) {
+      return damping;
+    }
+    return damping < curvature / 100 ? 0 : damping / 4;
   }
 
   /// Minus the objective's gradient, from that of the losses. A softmax's sums to 0 over the classes.
@@ -111,7 +126,7 @@ class Polishing {
 
 /// Moves `at` to the minimum. The `problem`, which stands at the same weights, has
 /// - `aim(direction)`, and `losses_at(loss, step)` along it, whose last call decides where derivatives are taken;
-/// - `move(step)`, which is called once the weights have moved;
+/// - `move(step, reach)`, which is called once the weights have moved, and with them no score further than `reach`;
 /// - `loss_gradient()`;
 /// - `rough_step(descent, afresh)` and `refined_step(descent, rough, limits)`, which solve with the Hessian.
 template <class Problem, class Loss>
@@ -133,16 +148,20 @@ Report descend(Problem& problem, Iterate& at, const Loss& loss, NewtonLimits lim
       return {at.iterations, objective, converged};
     }
     if (converged) {
-      limits.reduction = 1e-4;  // So near the minimum, the whole step is taken.
+      limits.reduction = 1e-6;  // So near the minimum, the whole step is taken.
     }
     direction = problem.refined_step(descent, std::move(direction), limits);
     const double slope = -dot_weights(descent, direction);
     problem.aim(direction);
     const auto [step, point] = search_line(at, direction, {objective, slope}, limits.flatness, losses_at);
     at.weights += step * direction;
-    problem.move(step);
+    problem.move(step, step * point.reach);
     // A long stride of one score can hide behind a small gain, as when an outlier holds all the curvature.
     settled = std::max(-slope / 2, objective - point.value) <= small && step * point.reach <= 0.5;
+    const bool was_damped = at.damping > 0;
+    // A hinge's steps are cut short by its corners, which damping does not foresee.
+    at.damping = settled || point.reach == 0 ? 0 : at.damping_after(direction, slope, step);
+    settled = settled && !was_damped;
     polishing = settled ? polishing : Polishing{};
     objective = point.value;
     if (step == 0) {

@@ -5,10 +5,13 @@
 #include <bit>
 #include <discern/core/memory.hpp>
 #include <discern/core/parallel.hpp>
+#include <discern/core/progress.hpp>
 #include <discern/core/samples.hpp>
 #include <discern/simd/panels.hpp>
 #include <discern/simd/vector.hpp>
+#include <span>
 #include <utility>
+#include <vector>
 
 /// \file
 /// The design matrix of a linear model: the samples less a centre, and a last column of ones for the bias.
@@ -65,141 +68,6 @@ Vector<T> rough_center(const Samples<T>& X) {
   return center;
 }
 
-template <Real T>
-class DenseBlock {
- public:
-  explicit DenseBlock(const Lines<T>& columns) : x_(columns) {}
-
-  /// out = X weights.
-  template <Real Work>
-  void multiply(const Work* weights, Index outputs, Work* out) const {
-    dispatch([&](auto target) { combine_lines(target, x_, weights, outputs, out); });
-  }
-
-  /// The same with the squares of X.
-  void multiply_squares(const double* weights, Index outputs, double* out) const {
-    const ScratchRows<double> squares(x_.count, x_.length);
-    squares.output() = Rows<T>(x_.data, x_.count, x_.length).template cast<double>().cwiseAbs2();
-    DenseBlock<double>({squares.data(), x_.count, x_.length}).multiply(weights, outputs, out);
-  }
-
-  /// sums += X' values.
-  template <Real Work>
-  void add_transposed(const Work* values, Index outputs, double* sums) const {
-    const Lines<Work> lines{values, outputs, x_.length, design_block_rows};
-    dispatch([&](auto target) { add_line_dots(target, x_, lines, false, sums); });
-  }
-
-  /// Adds X' diag(factors) X to the lower triangle of a row-major matrix. Rows whose factor is 0 cost little.
-  template <Real Work>
-  void add_gram(const Work* factors, double* lower) const {
-    std::array<int, design_block_rows> used{};
-    Index count = 0;
-    for (int i = 0; i < x_.length; ++i) {
-      used[count] = i;
-      count += factors[i] != 0 ? 1 : 0;
-    }
-    // Picking a row costs about as much as its products with 32 columns.
-    if (count * (x_.count + 32) >= x_.length * x_.count) {
-      add_scaled_products(x_, factors, lower);
-    } else if (count > 0) {
-      const Index length = round_up(count, panel_width);
-      std::fill(used.begin() + count, used.begin() + length, 0);
-      const Scratch<T> picked(x_.count * length);
-      for (Index j = 0; j < x_.count; ++j) {
-        std::transform(used.begin(), used.begin() + length, &picked[j * length], [&](int i) { return x_.line(j)[i]; });
-      }
-      std::array<Work, design_block_rows> picked_factors{};
-      std::transform(used.begin(), used.begin() + count, picked_factors.begin(), [&](int i) { return factors[i]; });
-      add_scaled_products({picked.data(), x_.count, length}, picked_factors.data(), lower);
-    }
-  }
-
-  /// Adds the diagonal of that matrix to `sums`, whose entries lie `stride` apart.
-  void add_squares(const double* factors, double* sums, Index stride) const {
-    dispatch([&](auto target) { add_scaled_squares(target, x_, factors, sums, stride); });
-  }
-
-  /// The largest absolute value of a feature.
-  double largest() const { return Row<T>(x_.data, (x_.count - 1) * x_.length).cwiseAbs().maxCoeff(); }
-
-  /// Writes the block's first `out.rows()` rows.
-  void copy_to(Eigen::Ref<Eigen::MatrixXd> out) const {
-    out = Matrix<T>::Map(x_.data, x_.length, x_.count).topRows(out.rows()).template cast<double>();
-  }
-
- private:
-  template <Real Work>
-  static void add_scaled_products(const Lines<T>& x, const Work* factors, double* lower) {
-    const Scratch<Work> scaled(x.count * x.length);
-    dispatch([&](auto target) {
-      scale_lines(target, x, factors, scaled.data());
-      add_line_dots(target, x, Lines<Work>{scaled.data(), x.count, x.length}, true, lower);
-    });
-  }
-
-  Lines<T> x_;
-};
-
-/// Whether a design packs its blocks once, for a solver that makes many passes, or whenever they are needed.
-enum class Passes { few, many };
-
-template <Real Scalar, Real Stored = Scalar>
-class DenseDesign {
- public:
-  /// The narrowest type in which its blocks can sum products.
-  using Work = Stored;
-
-  DenseDesign(const Samples<Scalar>& X, Vector<Scalar> center, Passes passes = Passes::few)
-      : X_(X), center_(std::move(center)) {
-    if (passes == Passes::many) {
-      packed_.resize(round_up(rows(), panel_width) * width());
-      parallel_for(blocks(), [&](Index block) { pack(block, packed_.data() + block * design_block_rows * width()); });
-    }
-  }
-
-  Index rows() const { return X_.rows(); }
-  Index width() const { return X_.cols() + 1; }
-  Index blocks() const { return divide_up(rows(), design_block_rows); }
-  const Vector<Scalar>& center() const { return center_; }
-
-  /// Roughly the processor cycles of a product with one vector, and of a Gram matrix.
-  Index product_cost() const { return rows() * width() / 4; }
-  Index gram_cost() const { return rows() * width() * (width() + 8) / 16; }
-
-  template <class Use>
-  void with_block(Index block, const Use& use) const {
-    const Index length = round_up(rows_in(block), panel_width);
-    if (packed_.empty()) {
-      const Scratch<Stored> lines(width() * length);
-      pack(block, lines.data());
-      use(DenseBlock<Stored>({lines.data(), width(), length}));
-    } else {
-      use(DenseBlock<Stored>({packed_.data() + block * design_block_rows * width(), width(), length}));
-    }
-  }
-
- private:
-  Index rows_in(Index block) const { return rows_in_block(rows(), block); }
-
-  void pack(Index block, Stored* lines) const {
-    const auto X = X_.matrix();
-    dispatch([&](auto target) {
-      pack_design_block(target, X.data() + block * design_block_rows * X.rowStride(), rows_in(block), X.rowStride(),
-                        X.colStride(), center_.data(), X.cols(), lines, round_up(rows_in(block), panel_width));
-    });
-  }
-
-  Samples<Scalar> X_;
-  Vector<Scalar> center_;
-  Buffer<Stored> packed_;
-};
-
-template <Real Scalar>
-DenseDesign<Scalar> make_design(const Samples<Scalar>& X, Vector<Scalar> center) {
-  return {X, std::move(center), Passes::many};
-}
-
 /// A matrix of the given shape to which `add(block, sums)` has added every block, at a total of `cost` cycles.
 ///
 /// The blocks are shared out in parts that depend on the sizes alone, so the bits do not depend on the threads.
@@ -226,6 +94,171 @@ RowMatrix<double> sum_over_blocks(Index blocks, Index cost, Index rows, Index co
         }
       });
   return total;
+}
+
+template <Real T>
+class DenseBlock {
+ public:
+  explicit DenseBlock(const Lines<T>& columns) : x_(columns) {}
+
+  /// out = X weights.
+  template <Real Work>
+  void multiply(const Work* weights, Index outputs, Work* out) const {
+    dispatch([&](auto target) { combine_lines(target, x_, weights, outputs, out); });
+  }
+
+  /// The same with the squares of X.
+  void multiply_squares(const double* weights, Index outputs, double* out) const {
+    const ScratchRows<double> squares(x_.count, x_.length);
+    squares.output() = Rows<T>(x_.data, x_.count, x_.length).template cast<double>().cwiseAbs2();
+    DenseBlock<double>({squares.data(), x_.count, x_.length}).multiply(weights, outputs, out);
+  }
+
+  /// sums += X' values.
+  template <Real Work>
+  void add_transposed(const Work* values, Index outputs, double* sums) const {
+    const Lines<Work> lines{values, outputs, x_.length, design_block_rows};
+    dispatch([&](auto target) { add_line_dots(target, x_, lines, false, sums); });
+  }
+
+  /// Adds X' diag(factors) X to the lower triangle of a row-major matrix.
+  template <Real Work>
+  void add_gram(const Work* factors, double* lower) const {
+    const Scratch<Work> scaled(x_.count * x_.length);
+    dispatch([&](auto target) {
+      scale_lines(target, x_, factors, scaled.data());
+      add_line_dots(target, x_, Lines<Work>{scaled.data(), x_.count, x_.length}, true, lower);
+    });
+  }
+
+  /// Adds the diagonal of that matrix to `sums`, whose entries lie `stride` apart.
+  void add_squares(const double* factors, double* sums, Index stride) const {
+    dispatch([&](auto target) { add_scaled_squares(target, x_, factors, sums, stride); });
+  }
+
+  /// The largest absolute value of a feature.
+  double largest() const { return Row<T>(x_.data, (x_.count - 1) * x_.length).cwiseAbs().maxCoeff(); }
+
+  /// Calls `use` on the same block in float.
+  template <class Use>
+  void in_float(const Use& use) const {
+    if constexpr (std::same_as<T, float>) {
+      use(*this);
+    } else {
+      const Scratch<float> lines(x_.count * x_.length);
+      dispatch([&](auto target) { narrow_values(target, x_.data, x_.count * x_.length, lines.data()); });
+      use(DenseBlock<float>({lines.data(), x_.count, x_.length}));
+    }
+  }
+
+  /// Writes the block's first `out.rows()` rows.
+  void copy_to(Eigen::Ref<Eigen::MatrixXd> out) const {
+    out = Matrix<T>::Map(x_.data, x_.length, x_.count).topRows(out.rows()).template cast<double>();
+  }
+
+ private:
+  Lines<T> x_;
+};
+
+/// Whether a design packs its blocks once, for a solver that makes many passes, or whenever they are needed.
+enum class Passes { few, many };
+
+template <Real Scalar, Real Stored = Scalar>
+class DenseDesign {
+ public:
+  /// The narrowest type in which its blocks can sum products.
+  using Work = Stored;
+  static constexpr bool is_dense = true;
+
+  DenseDesign(const Samples<Scalar>& X, Vector<Scalar> center, Passes passes = Passes::few)
+      : X_(X), center_(std::move(center)) {
+    if (passes == Passes::many) {
+      packed_.resize(round_up(rows(), panel_width) * width());
+      parallel_for(blocks(), [&](Index block) { pack(block, packed_.data() + block * design_block_rows * width()); });
+    }
+  }
+
+  Index rows() const { return X_.rows(); }
+  Index width() const { return X_.cols() + 1; }
+  Index blocks() const { return divide_up(rows(), design_block_rows); }
+  const Vector<Scalar>& center() const { return center_; }
+
+  /// Roughly the processor cycles of a product with one vector, and of a Gram matrix.
+  Index product_cost() const { return rows() * width() / 4; }
+  Index gram_cost() const { return rows() * width() * (width() + 16) / 32; }
+
+  template <class Use>
+  void with_block(Index block, const Use& use) const {
+    const Index length = round_up(rows_in(block), panel_width);
+    if (packed_.empty()) {
+      const Scratch<Stored> lines(width() * length);
+      pack(block, lines.data());
+      use(DenseBlock<Stored>({lines.data(), width(), length}));
+    } else {
+      use(DenseBlock<Stored>({packed_.data() + block * design_block_rows * width(), width(), length}));
+    }
+  }
+
+  /// The lower triangle of X' diag(factors) X. Rows whose factor is 0 cost little. `factors` fills whole blocks.
+  template <Real Sum>
+  RowMatrix<double> gram(std::span<const Sum> factors, const Monitor& monitor) const {
+    std::vector<Index> used(rows());
+    Index count = 0;
+    for (Index row = 0; row < rows(); ++row) {
+      used[count] = row;
+      count += factors[row] != 0 ? 1 : 0;
+    }
+    // Picking a row costs about as much as its products with 64 columns.
+    const bool picking = count * (width() + 64) < rows() * width();
+    const Index groups = picking ? divide_up(count, design_block_rows) : blocks();
+    const Index cost = gram_cost() / std::max<Index>(blocks(), 1) * groups;
+    return sum_over_blocks(groups, cost / 4, width(), width(), [&](Index group, double* sums) {
+      monitor.check_stop();
+      const Index first = group * design_block_rows;
+      if (picking) {
+        add_gram_of(std::span(used).subspan(first, rows_in_block(count, group)), factors, sums);
+      } else {
+        add_gram(group, &factors[first], sums);
+      }
+    });
+  }
+
+ private:
+  void add_gram(Index block, const double* factors, double* sums) const {
+    with_block(block, [&](const auto& lines) { lines.add_gram(factors, sums); });
+  }
+  void add_gram(Index block, const float* factors, double* sums) const {
+    with_block(block,
+               [&](const auto& wide) { wide.in_float([&](const auto& lines) { lines.add_gram(factors, sums); }); });
+  }
+
+  template <Real Sum>
+  void add_gram_of(std::span<const Index> listed, std::span<const Sum> factors, double* sums) const {
+    const ScratchRows<Scalar> picked(std::ssize(listed), X_.cols());
+    X_.gather_rows(listed, picked.data());
+    std::array<Sum, design_block_rows> own{};
+    std::ranges::transform(listed, own.begin(), [&](Index row) { return factors[row]; });
+    DenseDesign(Samples<Scalar>(picked.input()), center_).add_gram(0, own.data(), sums);
+  }
+
+  Index rows_in(Index block) const { return rows_in_block(rows(), block); }
+
+  void pack(Index block, Stored* lines) const {
+    const auto X = X_.matrix();
+    dispatch([&](auto target) {
+      pack_design_block(target, X.data() + block * design_block_rows * X.rowStride(), rows_in(block), X.rowStride(),
+                        X.colStride(), center_.data(), X.cols(), lines, round_up(rows_in(block), panel_width));
+    });
+  }
+
+  Samples<Scalar> X_;
+  Vector<Scalar> center_;
+  Buffer<Stored> packed_;
+};
+
+template <Real Scalar>
+DenseDesign<Scalar> make_design(const Samples<Scalar>& X, Vector<Scalar> center) {
+  return {X, std::move(center), Passes::many};
 }
 
 }  // namespace discern::detail

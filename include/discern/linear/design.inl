@@ -10,6 +10,17 @@ DISCERN_INLINE Vec<As> load_as(const T* from) {
   }
 }
 
+/// Rounds whole panels of values to float.
+template <Real T>
+void narrow_values(Target /*target*/, const T* __restrict values, Index count, float* __restrict out) {
+  for (Index first = 0; first < count; first += panel_width) {
+    DISCERN_UNROLL
+    for (Index i = 0; i < panel_width; ++i) {
+      out[first + i] = static_cast<float>(values[first + i]);
+    }
+  }
+}
+
 /// Writes `count` rows, less `center`, into lines of `length` values. A line of ones follows, and spare lanes are 0.
 template <Real T, Real Stored>
 void pack_design_block(Target /*target*/, const T* rows, Index count, Index row_stride, Index col_stride,
@@ -42,10 +53,12 @@ void pack_design_block(Target /*target*/, const T* rows, Index count, Index row_
   std::fill(std::fill_n(lines + features * length, count, Stored{1}), lines + (features + 1) * length, Stored{0});
 }
 
-/// Adds the lines, times R columns of `weights`, whose rows are `outputs` long, to R lines of `out`.
+/// Adds the lines, times R columns of `weights`, whose rows are `outputs` long, to R lines of `out`. Meanwhile it asks
+/// for as many lines that follow.
 template <int R, Real T, Real Work>
 DISCERN_INLINE void add_combined_lines(const Lines<T>& x, const Work* weights, Index outputs, Work* out) {
   constexpr int vectors = panel_width / lanes<Work>;
+  const T* ahead = x.line(x.count);
   for (Index first = 0; first < x.length; first += panel_width) {
     const auto place = [&](int i) { return out + i / vectors * design_block_rows + first + i % vectors * lanes<Work>; };
     Vec<Work> sums[R * vectors];
@@ -53,7 +66,8 @@ DISCERN_INLINE void add_combined_lines(const Lines<T>& x, const Work* weights, I
     for (int i = 0; i < R * vectors; ++i) {
       sums[i] = load(place(i));
     }
-    for (Index j = 0; j < x.count; ++j) {
+    for (Index j = 0; j < x.count; ++j, ahead += panel_width) {
+      prefetch(ahead);
       DISCERN_UNROLL
       for (int v = 0; v < vectors; ++v) {
         const Vec<Work> values = load_as<Work>(x.line(j) + first + v * lanes<Work>);
@@ -103,6 +117,9 @@ DISCERN_INLINE void add_dot_tile(const Lines<T>& a, Index i, const Lines<Work>& 
     DISCERN_UNROLL
     for (int r = 0; r < A; ++r) {
       left[r] = load_as<Work>(a.line(i + r) + at);
+      if constexpr (B == 1) {  // So little arithmetic would wait for memory.
+        prefetch(a.line(i + r + 2 * A) + at);
+      }
     }
     DISCERN_UNROLL
     for (int c = 0; c < B; ++c) {

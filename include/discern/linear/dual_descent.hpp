@@ -9,8 +9,12 @@
 #include <discern/linear/problems.hpp>
 #include <discern/linear/sparse_design.hpp>
 #include <span>
+#include <type_traits>
 #include <utility>
 #include <vector>
+
+#define DISCERN_KERNELS "discern/linear/dual_descent.inl"
+#include <discern/simd/for_each_target.hpp>
 
 namespace discern {
 
@@ -24,16 +28,17 @@ namespace detail {
 
 /// One two-class problem of `LinearSvm`, by coordinate descent on its dual, as LIBLINEAR solves it.
 ///
-/// It is far the quickest way for sparse rows that share few columns, such as texts, but stalls on badly scaled ones.
+/// It is far the quickest way for rows that have little in common, such as texts, but stalls on badly scaled ones.
 /// The free bias asks that the signed alphas sum to 0, and is the multiplier of that constraint.
-template <Real Scalar>
+template <class Data>
 class DualDescent {
  public:
-  DualDescent(const SparseRows<Scalar>& X, const RowTargets& targets, double c, Hinge hinge)
+  /// It borrows `X`, which is `SparseRows` or a `RowMatrix`.
+  DualDescent(const Data& X, const RowTargets& targets, double c, Hinge hinge)
       : X_(X), plane_(X.cols() + 1, 0.0), hinge_(hinge) {
     double inverse_lengths = 0;
     for (Index i = 0; i < X.rows(); ++i) {
-      const double length = Row<Scalar>(X.row(i).values, X.row(i).size).template cast<double>().squaredNorm();
+      const double length = stored_values(i).template cast<double>().squaredNorm();
       rows_.push_back({.sign = targets.targets[i], .c = c * targets.weights[i], .squared_length = length});
       inverse_lengths += 1 / (length + 0.5 / rows_.back().c);
     }
@@ -75,7 +80,31 @@ class DualDescent {
 
   double& bias() { return plane_.back(); }
 
-  double slack(Index i) const { return 1 - rows_[i].sign * (sparse_dot(X_.row(i), plane_.data()) + plane_.back()); }
+  auto stored_values(Index i) const {
+    if constexpr (DenseMatrix<Data>) {
+      return X_.row(i);
+    } else {
+      return Row<std::remove_cvref_t<decltype(*X_.row(i).values)>>(X_.row(i).values, X_.row(i).size);
+    }
+  }
+
+  double slack(Index i) const {
+    double score = plane_.back();
+    if constexpr (DenseMatrix<Data>) {
+      score += dispatch([&](auto target) { return dense_row_dot(target, &X_(i, 0), plane_.data(), X_.cols()); });
+    } else {
+      score += sparse_dot(X_.row(i), plane_.data());
+    }
+    return 1 - rows_[i].sign * score;
+  }
+
+  void add_row(Index i, double factor) {
+    if constexpr (DenseMatrix<Data>) {
+      dispatch([&](auto target) { add_dense_row(target, &X_(i, 0), factor, plane_.data(), X_.cols()); });
+    } else {
+      add_sparse_row(X_.row(i), factor, plane_.data());
+    }
+  }
 
   /// Finds the objective and the duality gap, and lists the rows whose alphas may still move.
   double review(double& objective) {
@@ -103,7 +132,7 @@ class DualDescent {
   /// The rows come in random order, so the processor cannot foresee them.
   void fetch_ahead(Index turn) const {
     if (turn + 4 < std::ssize(active_)) {
-      const SparseRow<Scalar> x = X_.row(active_[turn + 4]);
+      const auto x = X_.row(active_[turn + 4]);
       baseline::prefetch(&rows_[active_[turn + 4]]);
       for (Index k = 0; k < x.size; k += 8) {
         baseline::prefetch(x.columns + k);
@@ -114,7 +143,9 @@ class DualDescent {
 
   void descend() {
     for (Index turn = 0; turn < std::ssize(active_); ++turn) {
-      fetch_ahead(turn);
+      if constexpr (!DenseMatrix<Data>) {
+        fetch_ahead(turn);
+      }
       const Index i = active_[turn];
       RowState& row = rows_[i];
       const double softness = hinge_ == Hinge::squared ? 0.5 / row.c : 0;
@@ -122,7 +153,7 @@ class DualDescent {
       const double alpha = std::clamp(best, 0.0, hinge_ == Hinge::squared ? infinity<double> : row.c);
       const double step = row.sign * (alpha - std::exchange(row.alpha, alpha));
       if (step != 0) {
-        add_sparse_row(X_.row(i), step, plane_.data());
+        add_row(i, step);
         imbalance_ += step;
         bias() += bias_rate_ * step;
       }
@@ -130,7 +161,7 @@ class DualDescent {
     bias() += bias_rate_ * imbalance_;
   }
 
-  SparseRows<Scalar> X_;
+  const Data& X_;
   Buffer<double> plane_;  ///< The weights, and then the bias.
   Hinge hinge_;
   std::vector<RowState> rows_;

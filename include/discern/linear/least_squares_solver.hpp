@@ -8,6 +8,7 @@
 #include <discern/core/memory.hpp>
 #include <discern/core/random.hpp>
 #include <discern/core/row_source.hpp>
+#include <discern/linear/cholesky.hpp>
 #include <discern/linear/normal_sums.hpp>
 #include <discern/linear/problems.hpp>
 #include <discern/linear/triangular.hpp>
@@ -76,20 +77,25 @@ class LeastSquaresSolver {
     const Design X(data_.X, center_);
     const auto [A, B] = weighted_rows(data_, X, 0, X.blocks());
     // Centred rows are dependent. Adding the direction in which they are changes nothing else.
-    Eigen::MatrixXd gram = products_of_rows(A);
+    RowMatrix<double> gram = products_of_rows(A);
     Eigen::VectorXd roots(A.rows());
     for (Index row = 0; row < A.rows(); ++row) {
       roots(row) = std::sqrt(data_.weight(row) / total_weight_);
     }
     const double largest = gram.diagonal().maxCoeff() + ridge_;
-    gram.noalias() += (largest * roots).lazyProduct(roots.transpose());
-    gram.diagonal().array() += ridge_;
-    const auto system = System::from_gram(gram, B, least_gram_pivot<double>() * largest, data_.monitor);
-    if (system.dependent() > 0) {
+    for (Index row = 0; row < A.rows(); ++row) {
+      gram.row(row).head(row + 1) += largest * roots(row) * roots.head(row + 1).transpose();
+      gram(row, row) += ridge_;
+    }
+    CholeskyFactor<Wide> factor;
+    const double least_eigenvalue = least_gram_pivot<double>() * largest / static_cast<double>(A.rows());
+    if (!factor.compute(gram) || factor.least_pivot() <= least_gram_pivot<double>() ||
+        !(factor.least_eigenvalue() > least_eigenvalue)) {
       scales_ = lengths;
       return std::nullopt;
     }
-    const Eigen::MatrixXd multipliers = system.shortest_solution(Eigen::VectorXd::Ones(A.rows()), 0, 0);
+    Eigen::MatrixXd multipliers(A.rows(), planes());
+    parallel_for(planes(), [&](Index plane) { multipliers.col(plane) = factor.solve(B.col(plane)); });
     return solution(A.transpose().lazyProduct(multipliers), A.transpose().lazyProduct(B));
   }
 
@@ -118,7 +124,8 @@ class LeastSquaresSolver {
 
  private:
   using Work = typename Design::Work;
-  using System = TriangularSystem<std::common_type_t<Scalar, double>>;
+  using Wide = std::common_type_t<Scalar, double>;  // A dependent type, so that unused code is not compiled.
+  using System = TriangularSystem<Wide>;
 
   /// A column of length 1 that is this close to the others' span differs from it by rounding only.
   static constexpr double collinear_below = std::same_as<Scalar, float> ? 1e-6 : 1e-12;
@@ -202,8 +209,8 @@ class LeastSquaresSolver {
     return {std::move(A), std::move(B)};
   }
 
-  /// A A', as the Gram matrix of the design whose rows are A's columns.
-  Eigen::MatrixXd products_of_rows(const Eigen::MatrixXd& A) const {
+  /// The lower triangle of A A', as the Gram matrix of the design whose rows are A's columns.
+  RowMatrix<double> products_of_rows(const Eigen::MatrixXd& A) const {
     const Index size = A.rows();
     const Eigen::VectorXd ones = Eigen::VectorXd::Ones(design_block_rows);
     const auto add = [&](Index block, double* sums) {
@@ -214,8 +221,7 @@ class LeastSquaresSolver {
       lines.output().setZero().leftCols(count) = A.middleCols(first, count);
       DenseBlock<double>({lines.data(), size, lines.input().cols()}).add_gram(ones.data(), sums);
     };
-    return sum_over_blocks(divide_up(A.cols(), design_block_rows), A.size() * size / 16, size, size, add)
-        .template selfadjointView<Eigen::Lower>();
+    return sum_over_blocks(divide_up(A.cols(), design_block_rows), A.size() * size / 64, size, size, add);
   }
 
   /// Whether the dependent columns are so in the rows themselves, and not just within the rounding of X'X. One random

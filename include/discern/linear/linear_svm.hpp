@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <concepts>
 #include <discern/core/training_set.hpp>
 #include <discern/linear/dual_descent.hpp>
 #include <discern/linear/problems.hpp>
@@ -107,6 +106,22 @@ double soft_c(const Design& X, const std::vector<double>& weights) {
   return c;
 }
 
+/// The centred rows for a `DualDescent`, if there are so many columns that it is worth a try.
+template <Real T>
+std::optional<SparseRows<T>> rows_for_dual(const SparseSamples<T>& /*X*/, const SparseDesign<T>& design) {
+  return design.width() - 1 > 2048 ? std::optional(design.samples().all()) : std::nullopt;
+}
+template <Real T>
+std::optional<RowMatrix<T>> rows_for_dual(const Samples<T>& X, const DenseDesign<T>& design) {
+  if (X.cols() <= 256 || X.rows() > 2 * X.cols()) {
+    return std::nullopt;
+  }
+  RowMatrix<T> rows(X.rows(), X.cols());
+  X.copy_rows(0, X.rows(), rows.data());
+  rows.rowwise() -= design.center().transpose();
+  return rows;
+}
+
 }  // namespace detail
 
 /// The linear SVM: minimises |w|^2 / 2 + c sum(hinge loss), with a bias that is not penalised.
@@ -125,14 +140,13 @@ struct LinearSvm {
     detail::check_linear_problem(data, "LinearSvm");
     const auto X = detail::resident_design(data);
     const double first_c = detail::soft_c(X, data.weights);
+    const auto wide = detail::rows_for_dual(data.X, X);
     const auto [planes, report] =
         detail::solve_one_against_rest(data, [&](detail::RowTargets rows, const Monitor& monitor) {
-          if constexpr (std::same_as<Kind, SparseSamples<Scalar>>) {
-            if (constexpr Index wide = 2048; data.features() > wide) {
-              auto solution = detail::DualDescent(X.samples().all(), rows, c, hinge).solve(limits, monitor);
-              if (solution.report.converged || solution.report.iterations == max_iterations) {
-                return solution;
-              }
+          if (wide) {
+            auto solution = detail::DualDescent(*wide, rows, c, hinge).solve(limits, monitor);
+            if (solution.report.converged || solution.report.iterations == max_iterations) {
+              return solution;
             }
           }
           return detail::HingeSolver(X, std::move(rows), hinge, monitor).solve(c, first_c, limits);

@@ -5,6 +5,7 @@
 #include <discern/linear/design.hpp>
 #include <discern/simd/vector.hpp>
 #include <tuple>
+#include <utility>
 
 /// \file
 /// The losses that the Newton method minimises, as functions of each row's scores.
@@ -22,11 +23,15 @@ struct MarginLoss {
   double least = 0;
   double most = infinity<double>;
   const double* anchors = nullptr;  ///< One for each row and spare lane, or null for zeros.
+
+  double scale() const { return stiffness; }
 };
 
 /// -c ln(the probability of the row's class), by the logistic function of one score or the softmax of several.
 struct LogLoss {
   double c;
+
+  double scale() const { return c; }
 };
 
 /// A block's lines. The loss is taken at scores + step * changes, and writes its derivatives by each score.
@@ -39,6 +44,9 @@ struct LossBlock {
   const double* changes;
   double* slopes;
   double* curvatures;
+
+  /// With several outputs, where row i's value for its own class lies.
+  Index own(Index i) const { return static_cast<Index>(targets[i]) * design_block_rows + i; }
 };
 
 /// An objective and its derivatives by the step.

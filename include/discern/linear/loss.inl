@@ -63,52 +63,66 @@ inline LinePoint evaluate_two_class_log_loss(Target /*target*/, const LogLoss lo
   return total_of(sums);
 }
 
-/// Each row's value in the line of its own class. Differences from it do not cancel when a probability is nearly 1.
-DISCERN_INLINE Vec<double> of_own_class(const double* lines, Index classes, Vec<double> label) {
-  Vec<double> own{};
-  for (Index k = 0; k < classes; ++k) {
-    own = select(label == static_cast<double>(k), load(lines + k * design_block_rows), own);
+/// Leaves e^(score - the row's largest) in `slopes`, but 0 for the row's own class, and their sum in `others`. That
+/// keeps the digits of a probability near 1. `deficits` gets the largest score less that of the row's class.
+inline void raise_rival_scores(const LossBlock& rows, double step, double* others, double* deficits) {
+  const Index end = rows.outputs * design_block_rows;
+  double largest[design_block_rows];
+  std::fill_n(largest, design_block_rows, -infinity<double>);
+  for (Index line = 0; line < end; line += design_block_rows) {
+    for (Index i = 0; i < design_block_rows; i += lanes<double>) {
+      const Vec<double> score = fma(load(rows.changes + line + i), splat(step), load(rows.scores + line + i));
+      store(rows.slopes + line + i, score);
+      store(largest + i, max(load(largest + i), score));
+    }
   }
-  return own;
+  for (Index i = 0; i < design_block_rows; ++i) {
+    deficits[i] = largest[i] - std::exchange(rows.slopes[rows.own(i)], -infinity<double>);
+    others[i] = 0;
+  }
+  for (Index line = 0; line < end; line += design_block_rows) {
+    for (Index i = 0; i < design_block_rows; i += lanes<double>) {
+      const Vec<double> power = flushed_exp(load(rows.slopes + line + i) - load(largest + i));
+      store(rows.slopes + line + i, power);
+      store(others + i, load(others + i) + power);
+    }
+  }
 }
 
 inline LinePoint evaluate_softmax_loss(Target /*target*/, const LogLoss loss, const LossBlock rows, double step) {
+  double others[design_block_rows];
+  double deficits[design_block_rows];
+  raise_rival_scores(rows, step, others, deficits);
+  double own_changes[design_block_rows];
+  for (Index i = 0; i < design_block_rows; ++i) {
+    rows.slopes[rows.own(i)] = -others[i];
+    own_changes[i] = rows.changes[rows.own(i)];
+  }
   LineSums sums{};
-  const Index end = rows.outputs * design_block_rows;
+  double inverses[design_block_rows];
   for (Index i = 0; i < design_block_rows; i += lanes<double>) {
-    const Vec<double> label = load(rows.targets + i);
-    const Vec<double> weight = load(rows.weights + i) * loss.c;
-    Vec<double> largest = splat(-infinity<double>);
-    for (Index at = i; at < end; at += design_block_rows) {
-      const Vec<double> score = fma(load(rows.changes + at), splat(step), load(rows.scores + at));
-      store(rows.slopes + at, score);
-      largest = max(largest, score);
-    }
-    const Vec<double> deficit = largest - of_own_class(rows.slopes + i, rows.outputs, label);
-    Vec<double> others{};
-    for (Index k = 0, at = i; at < end; ++k, at += design_block_rows) {
-      const Vec<double> power = flushed_exp(load(rows.slopes + at) - largest);
-      store(rows.slopes + at, power);
-      others += select(label == static_cast<double>(k), Vec<double>{}, power);
-    }
-    const Vec<double> excess = (flushed_exp(-deficit) - 1.0) + others;
-    const Vec<double> inverse = 1.0 / (1.0 + excess);
-    const Vec<double> own_change = of_own_class(rows.changes + i, rows.outputs, label);
-    Vec<double> mean{};
-    Vec<double> square{};
-    for (Index k = 0, at = i; at < end; ++k, at += design_block_rows) {
-      const Vec<double> error = select(label == static_cast<double>(k), -others, load(rows.slopes + at)) * inverse;
-      const Vec<double> change = load(rows.changes + at) - own_change;
-      const Vec<double> curvature = weight * abs(error) * max(1.0 - abs(error), Vec<double>{});
-      store(rows.slopes + at, weight * error);
-      store(rows.curvatures + at, curvature);
-      mean = fma(error, change, mean);
-      square = fma(error * change, change, square);
+    const Vec<double> excess = (flushed_exp(-load(deficits + i)) - 1.0) + load(others + i);
+    store(inverses + i, 1.0 / (1.0 + excess));
+    sums.value = fma(load(rows.weights + i) * loss.c, log_one_plus(excess) + load(deficits + i), sums.value);
+  }
+  double means[design_block_rows]{};
+  for (Index line = 0; line < rows.outputs * design_block_rows; line += design_block_rows) {
+    for (Index i = 0; i < design_block_rows; i += lanes<double>) {
+      const Vec<double> error = load(rows.slopes + line + i) * load(inverses + i);
+      const Vec<double> slope = load(rows.weights + i) * loss.c * error;
+      const Vec<double> curvature = abs(slope) * max(1.0 - abs(error), Vec<double>{});
+      const Vec<double> change = load(rows.changes + line + i) - load(own_changes + i);
+      store(rows.slopes + line + i, slope);
+      store(rows.curvatures + line + i, curvature);
+      store(means + i, fma(error, change, load(means + i)));
+      sums.curvature = fma(slope * change, change, sums.curvature);
       sums.reach = max(sums.reach, select(curvature > 0.0, abs(change), Vec<double>{}));
     }
-    sums.value = fma(weight, log_one_plus(excess) + deficit, sums.value);
-    sums.slope = fma(weight, mean, sums.slope);
-    sums.curvature = fma(weight, square - mean * mean, sums.curvature);
+  }
+  for (Index i = 0; i < design_block_rows; i += lanes<double>) {
+    const Vec<double> slope = load(rows.weights + i) * loss.c * load(means + i);
+    sums.slope += slope;
+    sums.curvature -= slope * load(means + i);
   }
   return total_of(sums);
 }
@@ -118,27 +132,52 @@ inline LinePoint evaluate_loss(Target target, const LogLoss loss, const LossBloc
                            : evaluate_softmax_loss(target, loss, rows, step);
 }
 
-/// Multiplies each row's changes of score by the Hessian of its loss. With several outputs that loss is the softmax's,
-/// and a row's slopes are its weight times its probabilities, for all classes but its own.
-inline void apply_loss_hessian(Target /*target*/, const LossBlock rows, double c, double* changes) {
+/// Multiplies each row's changes of score by the Hessian of its loss. For one output, `terms` are the curvatures. For
+/// several they are a softmax's slopes: `c` times a row's weight times its probabilities, for all classes but its own.
+template <Real T>
+void apply_loss_hessian(Target /*target*/, const LossBlock rows, const T* terms, double c, T* changes) {
+  if (rows.outputs == 1) {
+    for (Index i = 0; i < design_block_rows; i += lanes<T>) {
+      store(changes + i, load(changes + i) * load(terms + i));
+    }
+    return;
+  }
   const Index end = rows.outputs * design_block_rows;
-  for (Index i = 0; i < design_block_rows; i += lanes<double>) {
-    if (rows.outputs == 1) {
-      store(changes + i, load(changes + i) * load(rows.curvatures + i));
-      continue;
+  T own[design_block_rows];  // Differences from it do not cancel when a probability is nearly 1.
+  T weights[design_block_rows];
+  for (Index i = 0; i < design_block_rows; ++i) {
+    own[i] = changes[rows.own(i)];
+    weights[i] = static_cast<T>(c * rows.weights[i]);
+  }
+  T sums[design_block_rows]{};
+  for (Index line = 0; line < end; line += design_block_rows) {
+    for (Index i = 0; i < design_block_rows; i += lanes<T>) {
+      store(sums + i, fma(load(terms + line + i), load(changes + line + i) - load(own + i), load(sums + i)));
     }
-    const Vec<double> label = load(rows.targets + i);
-    const Vec<double> weight = load(rows.weights + i) * c;
-    const Vec<double> own = of_own_class(changes + i, rows.outputs, label);
-    Vec<double> sum{};
-    for (Index at = i; at < end; at += design_block_rows) {
-      sum = fma(load(rows.slopes + at), load(changes + at) - own, sum);
+  }
+  T means[design_block_rows];
+  for (Index i = 0; i < design_block_rows; i += lanes<T>) {
+    store(means + i, select(load(weights + i) > T{0}, load(sums + i) / load(weights + i), Vec<T>{}));
+  }
+  for (Index line = 0; line < end; line += design_block_rows) {
+    for (Index i = 0; i < design_block_rows; i += lanes<T>) {
+      store(changes + line + i, load(terms + line + i) * (load(changes + line + i) - load(own + i) - load(means + i)));
     }
-    const Vec<double> mean = select(weight > 0.0, sum / weight, Vec<double>{});
-    for (Index k = 0, at = i; at < end; ++k, at += design_block_rows) {
-      const Vec<double> share = load(rows.slopes + at) + select(label == static_cast<double>(k), weight, Vec<double>{});
-      store(changes + at, share * (load(changes + at) - own - mean));
+  }
+  for (Index i = 0; i < design_block_rows; ++i) {
+    changes[rows.own(i)] -= sums[i];
+  }
+}
+
+/// Writes a block's `lines`, divided by `scale`, in float. Those too small to matter are 0: subnormal numbers are slow.
+inline void narrow_loss_terms(Target target, const double* terms, Index lines, double scale, float* out) {
+  double line[design_block_rows];
+  for (Index first = 0; first < lines * design_block_rows; first += design_block_rows) {
+    for (Index i = 0; i < design_block_rows; i += lanes<double>) {
+      const Vec<double> term = load(terms + first + i) * (1 / scale);
+      store(line + i, select(abs(term) < 1e-25, Vec<double>{}, term));
     }
+    narrow_values(target, line, design_block_rows, out + first);
   }
 }
 

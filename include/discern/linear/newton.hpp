@@ -2,26 +2,20 @@
 
 #include <algorithm>
 #include <cmath>
+#include <concepts>
 #include <discern/core/error.hpp>
-#include <discern/core/memory.hpp>
 #include <discern/core/parallel.hpp>
 #include <discern/core/progress.hpp>
 #include <discern/core/team.hpp>
 #include <discern/linear/descent.hpp>
 #include <discern/linear/preconditioner.hpp>
-#include <span>
-#include <type_traits>
+#include <discern/linear/row_losses.hpp>
+#include <discern/linear/secants.hpp>
+#include <optional>
 #include <utility>
 #include <vector>
 
 namespace discern::detail {
-
-/// What the rows should score, and how much each counts. Both lists are filled up to whole blocks with zeros.
-struct RowTargets {
-  Index outputs;
-  std::vector<double> targets;  ///< For one output -1 or 1, and for several the row's class.
-  std::vector<double> weights;
-};
 
 /// Newton's method, in double, on rows that stay in memory: all of them, or one share for each member of a team.
 ///
@@ -29,45 +23,33 @@ struct RowTargets {
 /// gradients, which change from the diagonal preconditioner to the factorised one if that proves cheaper. Several
 /// outputs are a softmax's, whose weights are kept summing to 0 over the classes, as they do at the minimum.
 template <class Design>
-class Newton {
+class Newton : public RowLosses<Design> {
  public:
   using Weights = DesignWeights;
+  using RowLosses<Design>::design;
+  using RowLosses<Design>::outputs;
 
   Newton(const Design& X, RowTargets rows, double penalty, const Monitor& monitor, Team team = {})
-      : X_(X),
-        rows_(std::move(rows)),
+      : RowLosses<Design>(X, std::move(rows), std::move(team)),
         monitor_(monitor),
-        team_(std::move(team)),
-        at_{Weights::Zero(X.width(), outputs()), penalty},
-        factorizing_cost_(factorizing_cost()),
-        scores_(X.blocks() * block_size(), 0.0),
-        changes_(scores_),
-        slopes_(scores_.size()),
-        curvatures_(scores_.size()) {
+        at_{Weights::Zero(X.width(), outputs()), penalty} {
     constexpr double usual_products = 20;
+    const Costs costs = costs_for(1);
+    factorizing_cost_ = costs.factorizing;
+    most_secants_ = costs.secants;
+    secants_ = Secants(most_secants_);
     if (factorizing_cost_ <= usual_products) {
       hessians_.resize(outputs());
     }
   }
 
   const Weights& weights() const { return at_.weights; }
-  const RowTargets& rows() const { return rows_; }
-  /// With one output, each row's score.
-  std::span<const double> scores() const { return scores_; }
 
   /// Goes on from the weights of the last call, which may have had another loss.
   template <class Loss>
   Report minimize(const Loss& loss, const NewtonLimits& limits) {
+    at_.damping = 0;
     return descend(*this, at_, loss, limits, monitor_);
-  }
-
-  /// Starts afresh from `weights`, and returns the objective there.
-  double move_to(const Weights& weights, const LogLoss& loss) {
-    aim(weights - at_.weights);
-    const double losses = losses_at(loss, 1).value;
-    move(1);
-    at_ = {weights, at_.penalty};
-    return losses + at_.own_terms();
   }
 
   /// Solves Hessian x = `descent` at `start`.
@@ -81,67 +63,30 @@ class Newton {
   /// the Hessian, it sees the rows whose loss is about to rise. If the tilt leaves no minimum, it is `step_from`.
   Weights tilted_step_from(const Weights& start, const LogLoss& loss, const Weights& descent) {
     const double objective = move_to(start, loss);
-    at_.tilt = at_.descent(loss_gradient()) - descent;
+    at_.tilt = at_.descent(this->loss_gradient()) - descent;
     const double floor = at_.tilt_product(start) - objective;
     const Report end = minimize(loss, {.tolerance = 1e-5, .iterations = 30, .low_enough = floor, .reduction = 0.1});
     if (end.objective > floor) {
       return at_.weights - start;
     }
     at_.weights.setZero();  // Scores that have run off would leave their rounding behind.
-    std::ranges::fill(scores_, 0.0);
+    this->clear_scores();
     return step_from(start, loss, descent);
   }
 
-  Weights loss_hessian_diagonal() const {
-    return sum_products([&](Index block, const auto& rows, double* out) {
-      for (Index output = 0; output < outputs(); ++output) {
-        rows.add_squares(&curvatures_[block * block_size() + output * design_block_rows], out + output, outputs());
-      }
-    });
+  // `descend` calls these, and those of the rows.
+
+  void move(double step, double reach) {
+    constexpr double most_drift = 2;
+    RowLosses<Design>::move(step);
+    secants_.age(reach, most_drift);
   }
-
-  // The members that `descend` calls.
-
-  void aim(const Weights& direction) {
-    for_each_block([&](Index block) {
-      double* changes = &changes_[block * block_size()];
-      X_.with_block(block, [&](const auto& rows) { rows.multiply(direction.data(), outputs(), changes); });
-    });
-  }
-
-  template <class Loss>
-  LinePoint losses_at(const Loss& loss, double step) {
-    if constexpr (std::is_same_v<Loss, LogLoss>) {
-      softmax_c_ = loss.c;
-    }
-    std::vector<LinePoint> points(X_.blocks());
-    for_each_block([&](Index block) {
-      points[block] = dispatch([&](auto target) { return evaluate_loss(target, loss, loss_block(block), step); });
-    });
-    LinePoint total;
-    for (const LinePoint& point : points) {
-      total += point;
-    }
-    team_.merge(total);
-    return total;
-  }
-
-  void move(double step) {
-    for_each_block([&](Index block) {
-      const Index at = block * block_size();
-      RowVector<double>::Map(&scores_[at], block_size()) += step * Row<double>(&changes_[at], block_size());
-    });
-  }
-
-  Weights loss_gradient() const { return transposed_times(slopes_); }
 
   Weights rough_step(const Weights& descent, bool afresh) {
     if (afresh || preconditioner_is_due()) {
       update_preconditioner();
     }
-    Weights direction;
-    precondition(descent, direction);
-    return direction;
+    return precondition(descent);
   }
 
   Weights refined_step(const Weights& descent, Weights rough, const NewtonLimits& limits) {
@@ -150,140 +95,122 @@ class Newton {
   }
 
  private:
-  Index outputs() const { return rows_.outputs; }
-  Index block_size() const { return outputs() * design_block_rows; }
+  struct Costs {
+    double factorizing;  ///< In products with the Hessian. Infinite if the factors would take much memory.
+    Index secants;       ///< As many as cost a small part of one product.
+  };
 
-  /// What factorised Hessians cost, counted in products with the Hessian. Infinite if they would take much memory.
-  double factorizing_cost() const {
-    const auto width = static_cast<double>(X_.width());
+  /// `share` is that of the rows which have a curvature.
+  Costs costs_for(double share) const {
+    const auto width = static_cast<double>(design().width());
+    Eigen::RowVectorXd cycles{{share * static_cast<double>(design().gram_cost()) + width * width * width / 8,
+                               2 * static_cast<double>(design().product_cost()) + 8 * width + 4096}};
+    this->team().merge(cycles);
     if (width * width * static_cast<double>(outputs()) > 0x1p23) {
-      return infinity<double>;
+      return {infinity<double>, 0};
     }
-    Eigen::RowVectorXd cycles{{static_cast<double>(X_.gram_cost()) + width * width * width / 8,
-                               2 * static_cast<double>(X_.product_cost()) + 8 * width + 4096}};
-    team_.merge(cycles);
-    return cycles(0) / cycles(1);
+    return {cycles(0) / cycles(1), outputs() == 1 ? 0 : static_cast<Index>(std::min(60.0, cycles(1) / (32 * width)))};
   }
 
-  LossBlock loss_block(Index block) {
-    const Index first = block * design_block_rows;
-    const Index at = block * block_size();
-    return {first,        outputs(),     &rows_.targets[first], &rows_.weights[first],
-            &scores_[at], &changes_[at], &slopes_[at],          &curvatures_[at]};
+  /// Starts afresh from `weights`, and returns the objective there.
+  double move_to(const Weights& weights, const LogLoss& loss) {
+    this->aim(weights - at_.weights);
+    const double losses = this->losses_at(loss, 1).value;
+    move(1, infinity<double>);
+    at_ = {weights, at_.penalty};
+    return losses + at_.own_terms();
   }
 
-  void for_each_block(FunctionRef<void(Index)> body) const {
-    parallel_blocks(X_.blocks(), divide_up(64, outputs()), [&](Index first, Index count) {
-      for (Index block = first; block < first + count; ++block) {
-        body(block);
-      }
-    });
-  }
-
-  template <class Add>
-  Weights sum_products(const Add& add) const {
-    Weights total = sum_over_blocks(
-        X_.blocks(), X_.product_cost() * outputs(), X_.width(), outputs(),
-        [&](Index block, double* sums) { X_.with_block(block, [&](const auto& rows) { add(block, rows, sums); }); });
-    team_.merge(total);
-    return total;
-  }
-
-  Weights transposed_times(const Buffer<double>& lines) const {
-    return sum_products([&](Index block, const auto& rows, double* out) {
-      rows.add_transposed(&lines[block * block_size()], outputs(), out);
-    });
-  }
-
-  /// The many products that the diagonal preconditioner needs are nearly twice as fast in float. They only steer the
-  /// step.
-  Weights loss_hessian_times(const Weights& direction) {
-    if constexpr (std::is_same_v<typename Design::Work, float>) {
-      if (hessians_.empty()) {
-        Weights image = loss_hessian_times_in<float>(direction);
-        if (image.allFinite() && dot_weights(direction, image) > 1e-15) {  // Otherwise it has left the range of float.
-          return image;
-        }
+  /// Products only steer the step, so float will do, unless the factors would magnify its rounding. Rows in double
+  /// repay their conversion only for several outputs.
+  Weights hessian_times(const Weights& direction, double size) {
+    std::optional<Weights> image;
+    if constexpr (Design::is_dense) {
+      if (least_pivot_ > 1e-6 && (std::same_as<typename Design::Work, float> || outputs() >= 4)) {
+        image = this->rough_loss_hessian_times(direction, size);
       }
     }
-    return loss_hessian_times_in<double>(direction);
-  }
-
-  template <Real Work>
-  Weights loss_hessian_times_in(const Weights& direction) {
-    const auto& factors = direction.template cast<Work>().eval();
-    return sum_products([&](Index block, const auto& rows, double* out) {
-      const Scratch<Work> changes(block_size());
-      if (block + 1 == X_.blocks()) {
-        std::ranges::fill(changes.span(), Work{0});
-      }
-      rows.multiply(factors.data(), outputs(), changes.data());
-      apply_loss_hessian_to(block, changes.data());
-      rows.add_transposed(changes.data(), outputs(), out);
-    });
-  }
-
-  void apply_loss_hessian_to(Index block, double* changes) {
-    dispatch([&](auto target) { apply_loss_hessian(target, loss_block(block), softmax_c_, changes); });
-  }
-  void apply_loss_hessian_to(Index block, float* changes) {
-    const Scratch<double> wide(block_size());
-    std::copy_n(changes, block_size(), wide.data());
-    apply_loss_hessian_to(block, wide.data());
-    // Subnormal numbers are slow.
-    std::ranges::transform(wide.span(), changes,
-                           [](double x) { return std::abs(x) < 1e-30 ? 0 : static_cast<float>(x); });
+    Weights product = image ? std::move(*image) : this->loss_hessian_times(direction);
+    penalized_weights(product) += at_.stiffness() * penalized_weights(direction);
+    return product;
   }
 
   /// A softmax's factors are kept until the products with them have cost a fair part of new ones.
   bool preconditioner_is_due() const {
-    return outputs() == 1 || hessians_.empty() || at_.iterations == 0 || 5 * products_ >= factorizing_cost_;
+    return outputs() == 1 || hessians_.empty() || at_.iterations == 0 || 3 * products_ >= factorizing_cost_;
   }
 
   void update_preconditioner() {
     products_ = outputs() == 1 ? products_ : 0;
     if (hessians_.empty()) {
-      diagonals_.update(transposed_times(curvatures_), loss_hessian_diagonal(), at_.penalty);
+      diagonals_.update(this->curvature_sums(), this->loss_hessian_diagonal(), at_.stiffness());
+      if (const auto all = this->curvatures(); outputs() == 1) {
+        const auto flat = static_cast<double>(std::count(all.begin(), all.end(), 0.0));
+        factorizing_cost_ = costs_for(1 - flat / static_cast<double>(all.size() + 1)).factorizing;
+      }
       return;
     }
-    // Conjugate gradients make up for rougher Hessians.
-    const Roughness roughness = outputs() == 1 ? Roughness{.lag = 0.2} : Roughness{.lag = 0.5, .dropped = 0.1};
-    const Index width = X_.width();
-    RowMatrix<double> lowers(outputs() * width, width);
-    parallel_for(outputs(), [&](Index output) {
-      hessians_[output].update(X_, &curvatures_[output * design_block_rows], block_size(), rows_.weights, at_.penalty,
-                               roughness, monitor_);
-      lowers.middleRows(output * width, width) = hessians_[output].lower();
-    });
-    team_.merge(lowers);
-    parallel_for(outputs(), [&](Index output) {
-      hessians_[output].factorize(lowers.middleRows(output * width, width), at_.penalty);
-    });
+    while (!factorize_hessians()) {
+      sums_in_float_ = false;
+      hessians_.assign(outputs(), {});
+    }
   }
 
-  void precondition(const Weights& right, Weights& solution) const {
-    solution.resizeLike(right);
-    if (hessians_.empty()) {
-      diagonals_.solve(right, solution);
+  /// Returns false if their sums in float have lost too much.
+  bool factorize_hessians() {
+    // Conjugate gradients make up for a softmax's rougher Hessians.
+    const Roughness roughness = outputs() == 1 ? Roughness{.lag = 0.2, .in_float = sums_in_float_}
+                                               : Roughness{.lag = 0.5, .dropped = 0.1, .in_float = sums_in_float_};
+    const Index width = design().width();
+    RowMatrix<double> lowers(outputs() * width, width);
+    parallel_for(outputs(), [&](Index output) {
+      hessians_[output].update(design(), this->curvatures().data() + output * design_block_rows, this->block_size(),
+                               this->rows().weights, at_.penalty, roughness, monitor_);
+      lowers.middleRows(output * width, width) = hessians_[output].lower();
+    });
+    this->team().merge(lowers);
+    for (Index row = 0; sums_in_float_ && row < lowers.rows(); ++row) {
+      const double diagonal = lowers(row, row % width) + (row % width < width - 1 ? at_.penalty : 0);
+      if (!(diagonal > 1e-15 && diagonal < 1e30)) {
+        return false;
+      }
     }
-    for (Index output = 0; output < std::ssize(hessians_); ++output) {
-      solution.col(output) = hessians_[output].solve(right.col(output));
+    parallel_for(outputs(), [&](Index output) {
+      hessians_[output].factorize(lowers.middleRows(output * width, width), at_.stiffness());
+    });
+    least_pivot_ = 1;
+    for (const auto& hessian : hessians_) {
+      least_pivot_ = std::min(least_pivot_, hessian.cholesky().least_pivot());
     }
-    if (outputs() > 1) {
-      solution.colwise() -= solution.rowwise().mean().eval();
-    }
+    return !sums_in_float_ || least_pivot_ > 1e-4;
+  }
+
+  /// A softmax's factors know nothing of how its classes pull on each other. Earlier products have shown some of that.
+  Weights precondition(const Weights& right) const {
+    return secants_.solve(right, [&](const Weights& rest) {
+      Weights solution(rest.rows(), rest.cols());
+      if (hessians_.empty()) {
+        diagonals_.solve(rest, solution);
+      }
+      for (Index output = 0; output < std::ssize(hessians_); ++output) {
+        solution.col(output) = hessians_[output].cholesky().solve(rest.col(output));
+      }
+      if (outputs() > 1) {
+        solution.colwise() -= solution.rowwise().mean().eval();
+      }
+      return solution;
+    });
   }
 
   /// Solves Hessian x = `residual` roughly. `search` starts as the preconditioned residual.
   Weights conjugate_gradients(Weights residual, Weights search, const NewtonLimits& limits) {
     Weights solution = Weights::Zero(residual.rows(), residual.cols());
-    Weights preconditioned;
+    std::vector<std::pair<Weights, Weights>> seen;  // The preconditioner must not change on the way.
     double size = dot_weights(residual, search);
     const double goal = limits.reduction * size;
     for (Index products = 1; size > goal && products <= limits.products; ++products) {
       monitor_.check_stop();
-      Weights image = loss_hessian_times(search);
-      penalized_weights(image) += at_.penalty * penalized_weights(search);
+      Weights image = hessian_times(search, size);
       const double curvature = dot_weights(search, image);
       if (curvature <= 0) {
         return products == 1 ? search : solution;
@@ -294,24 +221,26 @@ class Newton {
         hessians_.resize(outputs());
         break;
       }
-      precondition(residual, preconditioned);
+      if (!hessians_.empty() && std::ssize(seen) < most_secants_) {
+        seen.emplace_back(search, std::move(image));
+      }
+      const Weights preconditioned = precondition(residual);
       const double previous = std::exchange(size, dot_weights(residual, preconditioned));
       search = preconditioned + size / previous * search;
+    }
+    for (auto& [step, change] : seen) {
+      secants_.add(std::move(step), std::move(change));
     }
     return solution;
   }
 
-  const Design& X_;
-  RowTargets rows_;
   Monitor monitor_;
-  Team team_;
   Iterate at_;
-  double factorizing_cost_;
-  Buffer<double> scores_;
-  Buffer<double> changes_;  ///< Of the scores, for a step of 1.
-  Buffer<double> slopes_;
-  Buffer<double> curvatures_;
-  double softmax_c_ = 0;
+  double factorizing_cost_ = 0;
+  Index most_secants_ = 0;
+  Secants secants_{0};
+  bool sums_in_float_ = Design::is_dense;
+  double least_pivot_ = 1;                           ///< Of all factors.
   std::vector<FactorizedHessian<Design>> hessians_;  ///< One for each output, or none while `diagonals_` serves.
   DiagonalHessians diagonals_;
   /// Products with the Hessian that a factorised one would have to save. One output's is cheap to keep up, so they

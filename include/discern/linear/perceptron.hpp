@@ -131,7 +131,7 @@ double training_errors(const LinearScorer<Scalar>& model, const TrainingSet<Scal
   return errors;
 }
 
-/// Hyperplanes that label every row rightly, if a bounded search finds them. The logistic loss without a penalty then
+/// Hyperplanes that label every row rightly, if there are any. The logistic loss without a penalty then
 /// tends to 0, and otherwise stays above ln 2.
 template <Real Scalar, class Kind>
 std::optional<LinearScorer<Scalar>> separating_planes(const TrainingSet<Scalar, Kind>& data, const Report& report) {
@@ -139,18 +139,7 @@ std::optional<LinearScorer<Scalar>> separating_planes(const TrainingSet<Scalar, 
   RowTargets rows = class_targets(data, data.classes);
   std::fill_n(rows.weights.begin(), data.rows(), 1.0);
   Newton newton(X, std::move(rows), 0, data.monitor);
-  NewtonLimits limits{.tolerance = 1e-3, .iterations = 0, .low_enough = 0.5, .products = 20};
-  // A small problem can afford all the steps. A large one earns twice as many each time that its loss is low enough.
-  constexpr Index most_steps = 100;
-  Index steps = std::max<Index>(6, 100'000'000 / (X.product_cost() * planes_for(data.classes) + 1));
-  const double first_loss = static_cast<double>(data.rows()) * std::log(data.classes);
-  for (double promising = first_loss / 20; limits.iterations < most_steps; steps *= 2, promising /= 4) {
-    limits.iterations = std::min(steps, most_steps);
-    const Report search = newton.minimize(LogLoss{1}, limits);
-    if (search.converged || search.iterations < limits.iterations || search.objective > promising) {
-      break;
-    }
-  }
+  newton.minimize(LogLoss{1}, {.tolerance = 1e-3, .iterations = 1000, .low_enough = 0.5, .reduction = 0.1});
   LinearScorer<Scalar> model(newton.weights(), X.center(), report);
   return training_errors(model, data) == 0 ? std::optional(std::move(model)) : std::nullopt;
 }
@@ -186,7 +175,7 @@ TrainingSet<Scalar, Kind> most_confused_pair(const LinearScorer<Scalar>& model, 
 /// errors as the objective, and whether there were none. An epoch takes O(n d classes).
 struct Perceptron {
   /// If it is unset, the epochs end once they stop improving. The epochs that a thin margin needs have no useful bound,
-  /// so Newton's method then looks for a separating hyperplane, which is returned if it finds one.
+  /// so Newton's method then looks for a separating hyperplane, which is returned if there is one.
   std::optional<Index> max_epochs{};
   std::uint64_t seed = 0;  ///< Of the order of the rows.
 

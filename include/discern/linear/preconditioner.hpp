@@ -1,12 +1,14 @@
 #pragma once
 
-#include <Eigen/Cholesky>
 #include <algorithm>
 #include <cmath>
 #include <discern/core/error.hpp>
 #include <discern/core/parallel.hpp>
 #include <discern/core/progress.hpp>
+#include <discern/linear/cholesky.hpp>
 #include <discern/linear/loss.hpp>
+#include <span>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -17,8 +19,9 @@ namespace discern::detail {
 
 /// How far a factorised Hessian may stray from the true one.
 struct Roughness {
-  double lag;          ///< A row is brought up to date when its curvature has moved by this fraction.
-  double dropped = 0;  ///< Rows below this fraction of the mean curvature, for their weight, are left out.
+  double lag;             ///< A row is brought up to date when its curvature has moved by this fraction.
+  double dropped = 0;     ///< Rows below this fraction of the mean curvature, for their weight, are left out.
+  bool in_float = false;  ///< Whether a few rows' products are summed in float. The same for all updates.
 };
 
 /// One output's whole Hessian, factorised. It makes a solver blind to the scale and the correlation of the columns.
@@ -30,7 +33,6 @@ class FactorizedHessian {
   /// The output's line of curvatures for block b starts at `curvatures + b * stride`.
   void update(const Design& X, const double* curvatures, Index stride, const std::vector<double>& weights,
               double penalty, Roughness roughness, const Monitor& monitor) {
-    const Index width = X.width();
     double least = 0;
     if (roughness.dropped > 0) {
       for (Index block = 0; block < X.blocks(); ++block) {
@@ -39,23 +41,29 @@ class FactorizedHessian {
       least *= roughness.dropped / Row<double>(weights.data(), std::ssize(weights)).sum();
     }
     const auto add_moved_rows = [&] {
-      return sum_over_blocks(X.blocks(), X.gram_cost() / 4, width, width, [&](Index block, double* sums) {
-        monitor.check_stop();
-        const double* current = curvatures + block * stride;
-        double* used = used_.data() + block * design_block_rows;
-        double moves[design_block_rows];
-        dispatch([&](auto target) {
-          take_large_moves(target, current, used, roughness.lag, &weights[block * design_block_rows], least, moves);
-        });
-        X.with_block(block, [&](const auto& rows) { rows.add_gram(moves, sums); });
+      Buffer<double> moves(used_.size());
+      dispatch([&](auto target) {
+        for (Index block = 0, at = 0; block < X.blocks(); ++block, at += design_block_rows) {
+          take_large_moves(target, curvatures + block * stride, &used_[at], roughness.lag, &weights[at], least,
+                           &moves[at]);
+        }
       });
+      if constexpr (Design::is_dense) {
+        if (roughness.in_float) {
+          Buffer<float> narrow(moves.size());
+          dispatch([&](auto target) { narrow_loss_terms(target, moves.data(), X.blocks(), 1, narrow.data()); });
+          return X.gram(std::span<const float>(narrow), monitor);
+        }
+      }
+      return X.gram(std::span<const double>(moves), monitor);
     };
     if (!used_.empty()) {
       lower_ += add_moved_rows();
       peak_ = peak_.cwiseMax(lower_.diagonal());
     }
     // Taking rows out leaves their rounding errors behind, so the sum starts afresh once it has shrunk a lot.
-    if (used_.empty() || (lower_.diagonal().array() + penalty < 1e-3 * peak_.array()).any()) {
+    if (used_.empty() ||
+        (lower_.diagonal().array() + penalty < (roughness.in_float ? 1e-2 : 1e-3) * peak_.array()).any()) {
       used_.assign(X.blocks() * design_block_rows, 0.0);
       lower_ = add_moved_rows();
       peak_ = lower_.diagonal();
@@ -66,25 +74,26 @@ class FactorizedHessian {
   const RowMatrix<double>& lower() const { return lower_; }
 
   /// Takes the `lower` of all processes. It raises the diagonal by as little as lets collinear columns pass.
-  void factorize(Eigen::MatrixXd hessian, double penalty) {
+  void factorize(RowMatrix<double> hessian, double penalty) {
     require(hessian.diagonal().allFinite(), "the squares of the features overflow: scale them down");
-    const Index features = hessian.rows() - 1;
-    hessian.diagonal().head(features).array() += penalty;
-    hessian.diagonal() = (hessian.diagonal().array() > 0).select(hessian.diagonal(), 1.0);
+    for (Index j = 0; j < hessian.rows(); ++j) {
+      const double diagonal = hessian(j, j) + (j + 1 < hessian.rows() ? penalty : 0);
+      hessian(j, j) = diagonal > 0 ? diagonal : 1;
+    }
     double damping = 1e-14;
     do {
       hessian.diagonal() *= 1 + damping;
       damping *= 100;
-    } while (cholesky_.compute(hessian).info() != Eigen::Success);
+    } while (!cholesky_.compute(hessian));
   }
 
-  Eigen::VectorXd solve(const Eigen::VectorXd& right) const { return cholesky_.solve(right); }
+  const auto& cholesky() const { return cholesky_; }
 
  private:
   std::vector<double> used_;  ///< The curvature with which each row is in the sum.
   RowMatrix<double> lower_;
   Eigen::VectorXd peak_;  ///< The largest diagonal since the sum was started.
-  Eigen::LLT<Eigen::MatrixXd> cholesky_;
+  CholeskyFactor<std::common_type_t<typename Design::Work, double>> cholesky_;
 };
 
 /// The Hessians' diagonals, around the means of the columns so that the bias is decoupled. It suits any width.

@@ -5,6 +5,7 @@
 #include <discern/core/memory.hpp>
 #include <discern/core/sparse.hpp>
 #include <discern/linear/design.hpp>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -185,6 +186,7 @@ template <Real Scalar>
 class SparseDesign {
  public:
   using Work = double;
+  static constexpr bool is_dense = false;
 
   /// The centre is 0 in each column that some row does not store.
   SparseDesign(const SparseSamples<Scalar>& X, Vector<Scalar> center) : X_(X), center_(std::move(center)) {
@@ -208,6 +210,13 @@ class SparseDesign {
   template <class Use>
   void with_block(Index block, const Use& use) const {
     use(SparseBlock<Scalar>(X_.all().slice(block * design_block_rows, rows_in_block(rows(), block))));
+  }
+
+  RowMatrix<double> gram(std::span<const double> factors, const Monitor& monitor) const {
+    return sum_over_blocks(blocks(), gram_cost_ / 4, width(), width(), [&](Index block, double* sums) {
+      monitor.check_stop();
+      with_block(block, [&](const auto& own) { own.add_gram(&factors[block * design_block_rows], sums); });
+    });
   }
 
  private:

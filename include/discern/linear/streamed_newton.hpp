@@ -1,63 +1,16 @@
 #pragma once
 
 #include <algorithm>
-#include <deque>
 #include <discern/core/row_source.hpp>
 #include <discern/linear/problems.hpp>
 #include <discern/linear/row_sample.hpp>
+#include <discern/linear/secants.hpp>
 #include <numeric>
 #include <optional>
 #include <utility>
 #include <vector>
 
 namespace discern::detail {
-
-/// The latest steps and the changes of the gradient along them, which correct an inverse Hessian by L-BFGS.
-class Secants {
- public:
-  /// It keeps about `room` values.
-  explicit Secants(Index room) : room_(room) {}
-
-  bool empty() const { return latest_first_.empty(); }
-
-  /// `reach` is the step's largest change of a score. A step is forgotten once the scores have left it far behind.
-  void add(DesignWeights step, DesignWeights change, double reach) {
-    constexpr double most_drift = 10;
-    const Index most_kept = std::clamp<Index>(room_ / (2 * step.size()), 5, 100);
-    if (const double product = dot_weights(step, change); product > 0) {
-      latest_first_.push_front({std::move(step), std::move(change), product, 0});
-    }
-    std::ranges::for_each(latest_first_, [&](Secant& secant) { secant.drift += reach; });
-    while (!empty() && (latest_first_.back().drift > most_drift || std::ssize(latest_first_) > most_kept)) {
-      latest_first_.pop_back();
-    }
-  }
-
-  template <class Solve>
-  DesignWeights solve(DesignWeights right, const Solve& solve_roughly) const {
-    std::vector<double> shares;
-    for (const auto& [step, change, product, drift] : latest_first_) {
-      right -= shares.emplace_back(dot_weights(step, right) / product) * change;
-    }
-    DesignWeights solution = solve_roughly(right);
-    for (Index i = std::ssize(shares) - 1; i >= 0; --i) {
-      const auto& [step, change, product, drift] = latest_first_[i];
-      solution += (shares[i] - dot_weights(change, solution) / product) * step;
-    }
-    return solution;
-  }
-
- private:
-  struct Secant {
-    DesignWeights step;
-    DesignWeights change;
-    double product;
-    double drift;
-  };
-
-  Index room_;
-  std::deque<Secant> latest_first_;
-};
 
 /// Newton's method for logistic regression on rows that are read again for each point, with nothing kept for each.
 ///
@@ -68,7 +21,11 @@ class StreamedNewton {
  public:
   /// It starts near the minimum of `sample`. `room` is that of a `RowSampler`.
   StreamedNewton(const TrainingStream<T>& data, const TrainingSet<T>& sample, LogLoss loss, Index room)
-      : data_(data), loss_(loss), room_(room), center_(rough_center(sample.X)), secants_(room / 2) {
+      : data_(data),
+        loss_(loss),
+        room_(room),
+        center_(rough_center(sample.X)),
+        secants_(std::clamp<Index>(room / (4 * (data.features() + 1) * planes_for(sample.classes)), 5, 100)) {
     sample_.emplace(sample, center_);
     sample_->newton.minimize(loss, {.tolerance = 1e-3, .iterations = 100, .reduction = 0.1});
     at_.weights = sample_->newton.weights();
@@ -106,12 +63,14 @@ class StreamedNewton {
     return point_;
   }
 
-  void move(double step) {
-    scores_move_far_ = step * point_.reach > 0.5;
+  void move(double step, double reach) {
+    scores_move_far_ = reach > 0.5;
     trust_ = std::min(1.0, trust_ * (step == 1 ? 1.5 : step));
     DesignWeights change = gradient_ - former_gradient_;
     penalized_weights(change) += at_.penalty * step * penalized_weights(direction_);
-    secants_.add(step * direction_, std::move(change), step * point_.reach);
+    secants_.add(step * direction_, std::move(change));
+    constexpr double most_drift = 10;
+    secants_.age(reach, most_drift);
   }
 
   const DesignWeights& loss_gradient() const { return gradient_; }
