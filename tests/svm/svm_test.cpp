@@ -175,6 +175,20 @@ TEST_CASE("each pair's machine is the SVM of those two classes") {
   CHECK_THROWS_WITH(all.machine(1, 1), mentions("different labels"));
 }
 
+TEST_CASE("with many classes, each column of the decisions is that of its pair's machine") {
+  const int classes = GENERATE(12, 19);
+  const auto [X, y] = support::blobs(57, 3, classes, 1);
+  const auto all = fit(Svm{}, X, y);
+  MatrixXd expected(X.rows(), classes * (classes - 1) / 2);
+  for (int low = 0, pair = 0; low < classes; ++low) {
+    for (int high = low + 1; high < classes; ++high) {
+      expected.col(pair++) = all.machine(low, high).decision(X);
+    }
+  }
+  CHECK(close(all.decisions(X), expected, 1e-12));
+  CHECK(all.decisions(MatrixXd(X.row(5))) == all.decisions(X).row(5));
+}
+
 TEST_CASE("a tied vote goes to the larger sum of decisions") {
   // At the query, 2 beats 7 by 0.25, 7 beats 5 by 0.5, and 5 beats 2 by 0.1.
   const auto model = fit(linear, MatrixXd{{-1, 1}, {1, -1}, {0, 2}, {0, -2}}, Ints{7, 2, 5, 7});

@@ -103,16 +103,9 @@ class Backpropagation {
   };
   static constexpr Index slab_inputs = 48;
 
-  /// A parallel loop, unless a step is so short that waking the threads would cost more.
+  /// A parallel loop. Threads that share a step pass its weights between their caches, so it must be longer than most.
   void share(Index count, FunctionRef<void(Index)> body) const {
-    constexpr Index products_worth_sharing = 1 << 22;
-    if (rows_ * weight_count_ >= products_worth_sharing) {
-      parallel_for(count, body);
-      return;
-    }
-    for (Index i = 0; i < count; ++i) {
-      body(i);
-    }
+    parallel_for(count, rows_ * weight_count_ / (16 * count), body);
   }
 
   /// Leaves the rows' signals, losses and last layer's errors at the positions from `first`.

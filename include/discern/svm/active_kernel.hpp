@@ -189,13 +189,7 @@ class ActiveKernel {
 
   /// Runs `tasks` that together compute `values` kernel values, on several threads if that repays waking them.
   void share_if_worthwhile(Index tasks, Index values, FunctionRef<void(Index)> task) const {
-    if (static_cast<double>(values) * cost() > 1e6) {
-      parallel_for(tasks, task);
-      return;
-    }
-    for (Index i = 0; i < tasks; ++i) {
-      task(i);
-    }
+    parallel_for(tasks, values * static_cast<Index>(cost() / 4) / std::max<Index>(tasks, 1), task);
   }
 
   /// Calls `body(chunk, first, count)` on each chunk of points, for about the work of `rows` kernel rows.

@@ -4,6 +4,7 @@
 #include <array>
 #include <discern/core/function_ref.hpp>
 #include <discern/core/memory.hpp>
+#include <discern/simd/tile.hpp>
 #include <discern/svm/kernel_space.hpp>
 #include <discern/svm/machines.hpp>
 #include <span>
@@ -23,7 +24,8 @@ class Expansion {
     int label;
     Index first;
     Index count;
-    RowMatrix<T> coefficients;  ///< A row for each rival, padded to whole panels.
+    /// A row for each rival, or where those fill the lanes, one for each vector. Rows are padded to whole panels.
+    Buffer<T> coefficients;
   };
 
   Expansion(const Machines<T>& machines, Index chunk_points) : classes_(machines.classes()) {
@@ -31,8 +33,7 @@ class Expansion {
       const Index end = machines.starts[label + 1];
       for (Index first = machines.starts[label]; first < end; first += chunk_points) {
         const Index count = std::min(chunk_points, end - first);
-        chunks_.push_back({label, first, count, RowMatrix<T>::Zero(classes_ - 1, round_up(count, panel_width))});
-        chunks_.back().coefficients.leftCols(count) = machines.coefficients.middleCols(first, count).template cast<T>();
+        chunks_.push_back({label, first, count, padded_coefficients(machines, first, count)});
       }
     }
   }
@@ -43,30 +44,66 @@ class Expansion {
   void add_decisions(FunctionRef<void(Index, Index, std::span<T* const>)> fill, OutputRows<double> decisions) const {
     for (Index number = 0; number < std::ssize(chunks_); ++number) {
       const Chunk& chunk = chunks_[number];
-      const ScratchRows<T> values(std::min(kernel_batch, decisions.rows()), chunk.coefficients.cols());
+      const ScratchRows<T> values(std::min(kernel_batch, decisions.rows()), round_up(chunk.count, panel_width));
       std::array<T*, kernel_batch> places;
       for (Index first = 0; first < decisions.rows(); first += kernel_batch) {
         const auto batch = std::span(places).first(std::min(kernel_batch, decisions.rows() - first));
         std::ranges::generate(batch, [&, r = 0]() mutable { return values.row(r++); });
         fill(number, first, batch);
-        add_chunk(chunk, batch, &decisions(first, 0), decisions.cols());
+        const Rows<T> filled(values.data(), std::ssize(batch), round_up(chunk.count, panel_width));
+        const ScratchRows<T> sums(filled.rows(), rival_lanes());
+        sum_by_rival(chunk, filled, sums.data());
+        for (Index r = 0; r < filled.rows(); ++r) {
+          add_to_pairs(chunk.label, sums.row(r), &decisions(first + r, 0));
+        }
       }
     }
   }
 
  private:
-  void add_chunk(const Chunk& chunk, std::span<T* const> values, double* decisions, Index pairs) const {
+  Index rival_lanes() const { return round_up(classes_ - 1, panel_width); }
+  bool has_rivals_in_lanes() const { return classes_ > 12; }
+
+  Buffer<T> padded_coefficients(const Machines<T>& machines, Index first, Index count) const {
+    const Index width = has_rivals_in_lanes() ? rival_lanes() : round_up(count, panel_width);
+    Buffer<T> padded(width * (has_rivals_in_lanes() ? count : classes_ - 1), T{0});
+    for (Index rival = 0; rival < classes_ - 1; ++rival) {
+      for (Index i = 0; i < count; ++i) {
+        padded[has_rivals_in_lanes() ? i * width + rival : rival * width + i] =
+            static_cast<T>(machines.coefficients(rival, first + i));
+      }
+    }
+    return padded;
+  }
+
+  /// Writes a row of `rival_lanes()` sums for each row of kernel values.
+  void sum_by_rival(const Chunk& chunk, const Rows<T>& values, T* sums) const {
+    const T* const coefficients = chunk.coefficients.data();
+    const Index lanes = rival_lanes();
+    if (has_rivals_in_lanes()) {
+      fill_tiles(Dot{}, row_operand(values),
+                 PanelOperand<T>{coefficients, lanes / panel_width, chunk.count, panel_width, lanes},
+                 TileOutput<T>{sums, lanes});
+      return;
+    }
     dispatch([&](auto target) {
-      for (int rival = 0; rival < classes_; ++rival) {
-        if (rival != chunk.label) {
-          const T* weights = &chunk.coefficients(rival_number(chunk.label, rival), 0);
-          double* column = decisions + pair_number(classes_, chunk.label, rival);
-          for (Index r = 0; r < std::ssize(values); ++r) {
-            column[r * pairs] += weighted_total(target, values[r], weights, chunk.coefficients.cols());
-          }
+      for (Index rival = 0; rival < classes_ - 1; ++rival) {
+        for (Index r = 0; r < values.rows(); ++r) {
+          sums[r * lanes + rival] = weighted_total(target, values.data() + r * values.cols(),
+                                                   coefficients + rival * values.cols(), values.cols());
         }
       }
     });
+  }
+
+  void add_to_pairs(Index label, const T* by_rival, double* decisions) const {
+    for (Index low = 0, pair = label - 1; low < label; pair += classes_ - 2 - low, ++low) {
+      decisions[pair] += by_rival[low];
+    }
+    double* const with_higher = decisions + pair_number(classes_, label, label + 1);
+    for (Index rival = label; rival < classes_ - 1; ++rival) {
+      with_higher[rival - label] += by_rival[rival];
+    }
   }
 
   int classes_;
@@ -158,7 +195,7 @@ class EntryDecider {
     const auto fill = [&](Index number, Index first, std::span<T* const> out) {
       const auto& chunk = expansion_.chunks()[number];
       for (Index r = 0; r < std::ssize(out); ++r) {
-        for (Index i = 0; i < chunk.coefficients.cols(); ++i) {
+        for (Index i = 0; i < round_up(chunk.count, panel_width); ++i) {
           out[r][i] = i < chunk.count ? value(machines, rows[first + r], chunk.first + i) : 0;
         }
       }

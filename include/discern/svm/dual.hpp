@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <cmath>
 #include <discern/core/labels.hpp>
 #include <discern/core/matrix.hpp>
 #include <discern/simd/panels.hpp>
@@ -55,7 +57,13 @@ struct DualVariables {
   }
 
   /// y'b, the sum of the alphas.
-  double total() const { return Row<double>(value.data(), size()).cwiseAbs().sum(); }
+  double total() const {
+    double sum = 0;
+    for (const double signed_alpha : value) {
+      sum += std::abs(signed_alpha);
+    }
+    return sum;
+  }
 
   /// b'Kb, which is |w|^2.
   double squared_norm() const {

@@ -23,27 +23,38 @@ class FormulaGram {
   template <class Kind>
   FormulaGram(const KernelFormula& formula, const Kind& X)
       : space_(formula, RowStore<T>::copy_of(X.subset(typical_rows(X.rows()))).all(), X.cols()),
-        rows_(space_, X.rows(), X.cols(), [&](const auto& use) { for_each_any_row<T>(X, use); }) {}
+        rows_(space_.storage(), X.cols(), X.rows()) {
+    std::vector<T> values(space_.room());
+    std::vector<int> columns(space_.room());
+    for_each_any_row<T>(X, [&](AnyRow<T> row) {
+      const PreparedRow<T> x = space_.prepare(row, values.data(), columns.data());
+      rows_.push(x.row);
+      squared_norms_.push_back(x.squared_norm);
+    });
+  }
 
   const KernelSpace<T>& space() const { return space_; }
   Index chunk_points() const { return space_.chunk_points(); }
   double cost() const { return space_.cost(); }
-  double diagonal(Index row) const { return space_.diagonal(rows_[row]); }
+  double diagonal(Index row) const { return space_.diagonal(prepared(row)); }
 
   void pack(std::span<const Index> columns, Points& points) const {
-    space_.pack(std::ssize(columns), [&](Index i) { return rows_[columns[i]]; }, points);
+    space_.pack(std::ssize(columns), [&](Index i) { return prepared(columns[i]); }, points);
   }
 
   void fill(std::span<const Index> rows, const Points& points, T* const* out,
             KernelOutput output = KernelOutput::values) const {
-    std::array<PreparedRow<T>, kernel_batch> prepared;
-    std::ranges::transform(rows, prepared.begin(), [&](Index row) { return rows_[row]; });
-    space_.fill(std::span(prepared).first(rows.size()), points, out, output);
+    std::array<PreparedRow<T>, kernel_batch> batch;
+    std::ranges::transform(rows, batch.begin(), [&](Index row) { return prepared(row); });
+    space_.fill(std::span(batch).first(rows.size()), points, out, output);
   }
 
  private:
+  PreparedRow<T> prepared(Index row) const { return {rows_[row], squared_norms_[row], 0}; }
+
   KernelSpace<T> space_;
-  PreparedRows<T> rows_;
+  RowStore<T> rows_;  ///< In the coordinates of the space.
+  std::vector<double> squared_norms_;
 };
 
 /// A matrix that gives one entry at a time: a user's kernel, or a precomputed one.

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <discern/svm/row_store.hpp>
 #include <span>
-#include <utility>
 #include <vector>
 
 namespace discern::detail {
@@ -16,21 +15,25 @@ class InvertedPoints {
   InvertedPoints() = default;
 
   InvertedPoints(std::span<const AnyRow<T>> points, Index features) : points_(Storage::sparse, features) {
-    std::vector<std::pair<Index, Entry>> all;
+    std::vector<Entry> by_point;
+    std::vector<Index> keys;  // A column, and in the low half a position in `by_point`.
     for (const AnyRow<T>& point : points) {
       const int number = static_cast<int>(squared_norms_.size());
-      point.for_each_entry([&](Index column, T value) { all.push_back({column, {number, value}}); });
+      point.for_each_entry([&](Index column, T value) {
+        keys.push_back(column << 32 | std::ssize(by_point));
+        by_point.push_back({number, value});
+      });
       squared_norms_.push_back(point.squared_norm());
       points_.push(point);
     }
-    std::ranges::sort(all, {}, &std::pair<Index, Entry>::first);
-    entries_.reserve(all.size());
-    for (const auto& [column, entry] : all) {
-      if (columns_.empty() || columns_.back() != column) {
-        columns_.push_back(static_cast<int>(column));
+    std::sort(keys.begin(), keys.end());
+    entries_.reserve(keys.size());
+    for (const Index key : keys) {
+      if (const auto column = static_cast<int>(key >> 32); columns_.empty() || columns_.back() != column) {
+        columns_.push_back(column);
         starts_.push_back(std::ssize(entries_));
       }
-      entries_.push_back(entry);
+      entries_.push_back(by_point[key & 0xffffffff]);
     }
     starts_.push_back(std::ssize(entries_));
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <discern/core/function_ref.hpp>
 #include <discern/core/memory.hpp>
 #include <discern/svm/inverted_points.hpp>
 #include <discern/svm/kernel_values.hpp>
@@ -117,8 +118,7 @@ class KernelSpace {
   }
 
   /// Packs `row_at(i)`, a prepared row, for each i below `count`. It reuses the memory of `points`.
-  template <class RowAt>
-  void pack(Index count, const RowAt& row_at, KernelPoints<T>& points) const {
+  void pack(Index count, FunctionRef<PreparedRow<T>(Index)> row_at, KernelPoints<T>& points) const {
     points.count = count;
     if (layout_ == Layout::inverted) {
       std::vector<AnyRow<T>> rows(count);
@@ -211,28 +211,31 @@ class KernelSpace {
     panels.features = features_;
     const Scratch<T> zeros(near < count ? width : 0);
     std::ranges::fill(zeros.span(), T{0});
-    dispatch([&](auto target) {
-      if (layout_ == Layout::dense) {
-        fill_tiles(target, Dot{}, all.slice(0, near), panels, {sums.data(), stride});
-      } else {
+    if (layout_ == Layout::dense) {
+      fill_tiles(Dot{}, all.slice(0, near), panels, {sums.data(), stride});
+    } else {
+      dispatch([&](auto target) {
         fill_sparse_tiles<T>(target, std::span(sparse).first(near), panels, {sums.data(), stride});
+      });
+    }
+    fill_tiles(SquaredDifference{}, all.slice(near, count - near), panels, {sums.row(near), stride});
+    std::array<KernelArguments<T>, kernel_batch> arguments;
+    for (Index r = 0; r < count; ++r) {
+      const T* const own = sums.row(places[r]);
+      if (!is_rbf()) {
+        arguments[r] = {own, T(rate()), T(formula_.offset), nullptr};
+      } else if (places[r] < near) {
+        arguments[r] = {own, T(2 * rate()), T(-rate() * (rows[r].squared_norm + rows[r].beyond)), points.shifts.data()};
+      } else {
+        arguments[r] = {own, T(-rate()), T(-rate() * rows[r].beyond), zeros.data()};
       }
-      fill_tiles(target, SquaredDifference{}, all.slice(near, count - near), panels, {sums.row(near), stride});
+    }
+    dispatch([&](auto target) {
       for (Index r = 0; r < count; ++r) {
-        const auto finish = [&](double slope, double shift, const T* shifts) {
-          const KernelArguments<T> arguments{sums.row(places[r]), T(slope), T(shift), shifts};
-          if (output == KernelOutput::values) {
-            finish_kernel_row<T>(target, formula_, arguments, width, out[r]);
-          } else {
-            write_rbf_exponents(target, arguments, width, out[r]);
-          }
-        };
-        if (!is_rbf()) {
-          finish(rate(), formula_.offset, nullptr);
-        } else if (places[r] < near) {
-          finish(2 * rate(), -rate() * (rows[r].squared_norm + rows[r].beyond), points.shifts.data());
+        if (output == KernelOutput::values) {
+          finish_kernel_row<T>(target, formula_, arguments[r], width, out[r]);
         } else {
-          finish(-rate(), -rate() * rows[r].beyond, zeros.data());
+          write_rbf_exponents(target, arguments[r], width, out[r]);
         }
       }
     });
@@ -274,30 +277,6 @@ class KernelSpace {
   Layout layout_ = Layout::inverted;
   RowVector<T> center_;
   T scale_ = 1;
-};
-
-/// Samples kept in the coordinates of a space that was made for them.
-template <Real T>
-class PreparedRows {
- public:
-  /// `for_each_row(use)` calls `use(AnyRow<T>)` on each of `count` rows.
-  template <class ForEachRow>
-  PreparedRows(const KernelSpace<T>& space, Index count, Index features, const ForEachRow& for_each_row)
-      : rows_(space.storage(), features, count) {
-    std::vector<T> values(space.room());
-    std::vector<int> columns(space.room());
-    for_each_row([&](AnyRow<T> row) {
-      const PreparedRow<T> prepared = space.prepare(row, values.data(), columns.data());
-      rows_.push(prepared.row);
-      squared_norms_.push_back(prepared.squared_norm);
-    });
-  }
-
-  PreparedRow<T> operator[](Index row) const { return {rows_[row], squared_norms_[row], 0}; }
-
- private:
-  RowStore<T> rows_;
-  std::vector<double> squared_norms_;
 };
 
 }  // namespace discern::detail

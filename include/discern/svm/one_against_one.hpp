@@ -10,7 +10,6 @@
 #include <discern/svm/machines.hpp>
 #include <discern/svm/problem.hpp>
 #include <discern/svm/solver.hpp>
-#include <functional>
 #include <utility>
 #include <vector>
 
@@ -24,12 +23,15 @@ template <class Gram>
 double typical_diagonal(const Gram& gram, Index rows) {
   std::vector<double> sizes;
   for (const Index row : typical_rows(rows)) {
-    sizes.push_back(std::abs(gram.diagonal(row)));
-    require(std::isfinite(sizes.back()), "Svm: the kernel's values are not finite. Scale the data");
+    const double size = std::abs(gram.diagonal(row));
+    require(std::isfinite(size), "Svm: the kernel's values are not finite. Scale the data");
+    if (size > 0) {
+      sizes.push_back(size);
+    }
   }
-  std::ranges::sort(sizes);
-  const auto positive = std::ranges::upper_bound(sizes, 0.0);
-  return positive == sizes.end() ? 1 : positive[(sizes.end() - positive) / 2];
+  const auto middle = sizes.begin() + std::ssize(sizes) / 2;
+  std::nth_element(sizes.begin(), middle, sizes.end());
+  return sizes.empty() ? 1 : *middle;
 }
 
 /// How many pairs to solve side by side: one, with all threads inside it, or as many as there are threads. `sizes`
@@ -102,11 +104,15 @@ inline Index rows_of_pair(const SvmProblem& problem, ClassPair pair) {
 
 /// The pairs that fall to one member of the team, the largest first.
 inline std::vector<ClassPair> pairs_of_member(const SvmProblem& problem, int rank) {
-  std::vector<ClassPair> all = class_pairs(problem.classes());
-  std::ranges::stable_sort(all, std::greater{}, [&](ClassPair pair) { return rows_of_pair(problem, pair); });
+  const std::vector<ClassPair> all = class_pairs(problem.classes());
+  std::vector<Index> keys(all.size());  // Fewer rows make a larger key, whose remainder is the pair's number.
+  for (Index pair = 0; pair < std::ssize(all); ++pair) {
+    keys[pair] = (problem.rows() - rows_of_pair(problem, all[pair])) * std::ssize(all) + pair;
+  }
+  std::sort(keys.begin(), keys.end());
   std::vector<ClassPair> own;
   for (Index i = rank; i < std::ssize(all); i += problem.team.size()) {
-    own.push_back(all[i]);
+    own.push_back(all[keys[i] % std::ssize(all)]);
   }
   return own;
 }
@@ -150,23 +156,29 @@ void solve_own_pairs(const Gram& gram, const SvmProblem& problem, const std::vec
   });
 }
 
-/// Trains a machine for each pair of classes and each C. The team shares out the pairs, and all get all solutions.
+/// Trains a machine for each C and each pair of classes that falls to this member of the team.
 template <class Gram>
 PathSolutions solve_pairs(const Gram& gram, const SvmProblem& problem) {
-  PathSolutions path(problem.cs.size(), std::vector<PairSolution>(class_pairs(problem.classes()).size()));
+  PathSolutions path(problem.cs.size());
+  for (std::vector<PairSolution>& solutions : path) {
+    solutions.resize(problem.classes() * Index{problem.classes() - 1} / 2);
+  }
   if (const std::vector<ClassPair> own = pairs_of_member(problem, problem.team.rank()); !own.empty()) {
     solve_own_pairs(gram, problem, own, path);
   }
-  std::vector<PathSolutions> all = problem.team.gather(std::move(path));
-  for (int rank = 1; rank < problem.team.size(); ++rank) {
+  return path;
+}
+
+/// Completes each member's `solutions` with those of the others.
+template <class Solution>
+void share_solutions(const SvmProblem& problem, std::vector<Solution>& solutions) {
+  auto all = problem.team.gather(solutions);
+  for (int rank = 0; rank < problem.team.size(); ++rank) {
     for (const auto [low, high] : pairs_of_member(problem, rank)) {
       const Index pair = pair_number(problem.classes(), low, high);
-      for (std::size_t step = 0; step < problem.cs.size(); ++step) {
-        all[0][step][pair] = std::move(all[rank][step][pair]);
-      }
+      solutions[pair] = std::move(all[rank][pair]);
     }
   }
-  return std::move(all[0]);
 }
 
 /// Joins the pairs' solutions, so that each support vector appears once. `rows` are still those of the training set,

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <discern/core/function_ref.hpp>
 #include <discern/core/matrix.hpp>
 #include <discern/core/memory.hpp>
 #include <discern/core/sparse.hpp>
@@ -54,8 +55,8 @@ AnyRow<T> any_row(const SparseRows<T>& rows, Index row) {
 }
 
 /// Calls `use(AnyRow<As>)` on each row of dense or sparse samples, in order.
-template <Real As, class Kind, class Use>
-void for_each_any_row(const Kind& X, const Use& use) {
+template <Real As, class Kind>
+void for_each_any_row(const Kind& X, FunctionRef<void(AnyRow<As>)> use) {
   const Index block_rows = cache_block_rows(X.cols());
   for (Index first = 0; first < X.rows(); first += block_rows) {
     X.template with_rows<As>(first, std::min(block_rows, X.rows() - first), [&](const auto& block) {

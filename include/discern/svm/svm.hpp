@@ -8,6 +8,7 @@
 #include <discern/svm/model.hpp>
 #include <discern/svm/train.hpp>
 #include <optional>
+#include <utility>
 
 namespace discern {
 
@@ -28,15 +29,20 @@ struct Svm {
   std::size_t cache_bytes = std::size_t{1} << 30;  ///< The most memory for kernel values, for all threads together.
   bool shrinking = true;                           ///< Sets settled rows aside for a while. Changes only the speed.
 
-  /// `team` is the entry point for MPI. Its members all pass the same data, share out the pairs of classes, and each
+  /// A `Team` is the entry point for MPI. Its members all pass the same data, share out the pairs of classes, and each
   /// get the model that one would have made alone.
-  template <Real T, class Kind>
+  template <Real T, class Kind, std::same_as<Team>... OptionalTeam>
     requires std::same_as<Kind, Samples<T>> || (std::same_as<Kind, SparseSamples<T>> && BuiltInKernel<Kernel>)
-  SvmScorer<T, Kernel> train(const TrainingSet<T, Kind>& data, const Team& team = {}) const {
+  SvmScorer<T, Kernel> train(const TrainingSet<T, Kind>& data, const OptionalTeam&... team) const {
     static_assert(SvmKernel<Kernel, T>, "an SvmKernel is a callable on two vectors that gives a number");
     detail::SvmProblem problem = detail::svm_problem(*this, data);
-    problem.team = team;
-    return detail::train_svm(detail::completed(kernel, data), data, problem);
+    problem.team = Team(team...);
+    Kernel complete = detail::completed(kernel, data);
+    detail::SvmSolutions solutions = detail::solve_svm(complete, data, problem);
+    if constexpr (sizeof...(team) > 0) {
+      detail::share_solutions(problem, solutions.pairs);
+    }
+    return detail::svm_model_of(std::move(complete), data, problem, solutions);
   }
 };
 

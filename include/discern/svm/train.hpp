@@ -147,8 +147,8 @@ SvmSolutions solve_svm(const Kernel& kernel, const TrainingSet<T, Kind>& data, c
 }
 
 template <class Kernel, Real T, class Kind>
-SvmScorer<T, Kernel> train_svm(Kernel kernel, const TrainingSet<T, Kind>& data, const SvmProblem& problem) {
-  const SvmSolutions solutions = solve_svm(kernel, data, problem);
+SvmScorer<T, Kernel> svm_model_of(Kernel kernel, const TrainingSet<T, Kind>& data, const SvmProblem& problem,
+                                  const SvmSolutions& solutions) {
   Machines<T> machines = join_pairs<T>(problem, solutions.pairs);
   if constexpr (!std::same_as<Kernel, Precomputed>) {
     machines.vectors = RowStore<T>::copy_of(data.X.subset(machines.rows));

@@ -90,9 +90,10 @@ inline WorkingSet choose_working_set(const DualVariables& dual, const Violation&
   });
   rising.append_to(chosen);
   falling.append_to(chosen);
-  std::ranges::sort(chosen);
+  std::sort(chosen.begin(), chosen.end());
   chosen.erase(std::unique(chosen.begin(), chosen.end()), chosen.end());
-  std::ranges::set_difference(chosen, previous.positions, std::back_inserter(set.newcomers));
+  std::set_difference(chosen.begin(), chosen.end(), previous.positions.begin(), previous.positions.end(),
+                      std::back_inserter(set.newcomers));
   return set;
 }
 
