@@ -189,6 +189,12 @@ TEST_CASE("a mark that could be decimal or group thousands needs the option") {
   CHECK_THROWS_WITH(read("x;c\n1,5;a\n2.5;b\n"), mentions("line 3,") && mentions("decimal mark"));
 }
 
+TEST_CASE("whole numbers may be grouped where another column shows the decimal mark") {
+  CHECK(read("x;y;c\n1.234;0,5;a\n985;2;b\n").X(0, 0) == 1234);
+  CHECK(read("x,y,c\n\"68,167\",0.5,a\n").X(0, 0) == 68167);
+  CHECK_THROWS_WITH(read("x;c\n1,5;a\n1.234;b\n"), mentions("line 3,") && mentions("`decimal`"));
+}
+
 TEST_CASE("a CSV header of numbers is not taken for a sample") {
   std::string rows;
   for (int i = 0; i < 6; ++i) rows += "5,6,7,3\n8,9,9,4\n";

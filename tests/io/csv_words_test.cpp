@@ -69,9 +69,51 @@ TEST_CASE("a stray word does not turn a column of numbers into categories") {
                     mentions("'2o'") && mentions("`categorical`"));
 }
 
-TEST_CASE("amounts and dates are not taken for categories") {
-  for (const Strings& cells : {numbered("", 30, "%"), numbered("$", 30, ",200.50"), numbered("", 30, ",5 €"),
-                               numbered("USD ", 3, ".25"), Strings{"1 kg", "2 kg", "3 g", "4 g", "5 lb", "6 lb"}}) {
+TEST_CASE("percentages and money are the numbers that the spreadsheet holds") {
+  const std::string text = "rate;price;c\n14,6%;1.200,50 €;a\n;#DIV/0!;a\n-5 %;(3,00 €);b\n";
+  const Table X{{0.146, 1200.5}, {gap, gap}, {-0.05, -3}};
+  const auto data = read_any(text, lenient);
+  CHECK((same(data.X, X) && data.categories.empty()));
+  CHECK(same(read_any(text, {.missing = Missing::nan, .like = columns_of(data)}).X, X));
+  CHECK(same(read_any("\"$1,200.50\",a\n-$3,b\n$ -4,b\n", lenient).X, Table{{1200.5}, {-3.0}, {-4.0}}));
+  CHECK(read_any("5%,95%,c\n1,2,a\n", lenient).feature_names == Strings{"5%", "95%"});
+  CHECK_THROWS_WITH(read_any(text), mentions("line 2, column 1") && mentions("Text::categories"));
+  CHECK_THROWS_WITH(read_any("1,5%\n2,5%\n", {.label = no_label, .text = Text::categories}), mentions("one number"));
+}
+
+TEST_CASE("a column's numbers must all have one unit") {
+  for (const Strings& cells : {Strings{"$5", "£6"}, Strings{"5%", "6"}, Strings{"5", "6%"}}) {
+    CHECK_THROWS_WITH(read_any(column_of(cells), lenient), mentions("line 3,") && mentions("differs in its unit"));
+  }
+}
+
+TEST_CASE("dates and free text can be skipped, but a stray word cannot") {
+  const CsvOptions skipping{.text = Text::categories_or_skip};
+  const TemporaryFile file("day,x,hue,c\n2024-01-31,1,red,a\n2024-02-01,2,blue,b\n");
+  const auto data = read_csv(file.path(), skipping);
+  CHECK((has_rows(data, Table{{1, 1}, {2, 0}}, {"a", "b"}) && data.feature_names == Strings{"x", "hue"}));
+  CHECK(stream_csv(file.path(), skipping).columns() == columns_of(data));
+
+  std::string long_table = "key,x,c\n";
+  for (const std::string& key : numbered("w", detail::most_categories + 2, "")) long_table += key + ",1,a\n";
+  const auto keyed = read_any(long_table, skipping);
+  CHECK((keyed.feature_names == Strings{"x"} && keyed.categories.empty()));
+
+  const std::string arff = "@attribute s string\n@attribute x real\n@attribute d date\n@attribute c {a}\n@data\n";
+  CHECK(has_rows(read_any(arff + "Al,7,2024,a\n", skipping), Table{{7.0}}, {"a"}));
+  CHECK_THROWS_WITH(read_any(column_of({"1.5", "2.5", "2o"}), skipping), mentions("'2o'"));
+  CHECK_THROWS_WITH(read_any(column_of({"12:30", "12:31"}), skipping), mentions("no feature but dates"));
+}
+
+TEST_CASE("codes of which most are whole numbers are categories") {
+  Strings tickets = numbered("3470", 60, "");
+  for (const std::string& ticket : numbered("PC 175", 20, "")) tickets.push_back(ticket);
+  CHECK(read_any(column_of(tickets), lenient).categories.at(0).size() == 80);
+}
+
+TEST_CASE("amounts in other units and dates are not taken for categories") {
+  for (const Strings& cells :
+       {numbered("", 30, ",5 cm"), numbered("USD ", 3, ".25"), Strings{"1 kg", "2 kg", "3 g", "4 g", "5 lb", "6 lb"}}) {
     CHECK_THROWS_WITH(read_any(column_of(cells), lenient), mentions("line 2,") && mentions("number with a unit"));
   }
   for (const Strings& cells : {numbered("2024-01-", 9, ""), numbered("", 9, "/1/24"), numbered("", 9, ".01.2024"),

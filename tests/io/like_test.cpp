@@ -35,6 +35,12 @@ TEST_CASE("columns that share a name are paired in order") {
   CHECK(same(read_any("c,x,x\na,3,4\n", {.like = twins}).X, Table{{3, 4}}));
 }
 
+TEST_CASE("where a model used one of two columns that share a name, the file must say which") {
+  const Columns second = columns_of(read_any("x,x,c\n1,2,a\n", {.ignore = {0}}));
+  CHECK_THROWS_WITH(read_any("x,x\n3,4\n", {.like = second}), mentions("several columns named 'x'"));
+  CHECK(same(read_any("x,x\n3,4\n", {.ignore = {0}, .like = second}).X, Table{{4.0}}));
+}
+
 TEST_CASE("without a header, a file for a model is matched by position") {
   const Table X{{5, 1}};
   CHECK(has_rows(read_any("9,5,b,red,late\n", {.like = trained()}), X, {"b"}));

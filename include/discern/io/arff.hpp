@@ -59,7 +59,13 @@ class ArffReader {
     std::vector<ArffAttribute> attributes = read_arff_header(lines_);
     FileColumns columns{lines_.name(), {}};
     for (const ArffAttribute& attribute : attributes) columns.names.push_back(attribute.name);
-    const ChosenColumns chosen = choose_columns(columns, options);
+    ChosenColumns chosen = choose_columns(columns, options);
+    if (options.text == Text::categories_or_skip && !for_model_) {
+      using enum ArffAttribute::Type;
+      std::erase_if(chosen.features,
+                    [&](Index i) { return attributes[i].type == string || attributes[i].type == date; });
+      require(!chosen.features.empty(), columns.file, " has no feature but dates and free text");
+    }
     head_ = head_of<Scalar>(columns, chosen, options.like);
 
     if (chosen.label && attributes[*chosen.label].type == ArffAttribute::Type::relational) {

@@ -108,8 +108,8 @@ inline ChosenColumns match_names(const FileColumns& columns, const std::vector<I
     left.pop_back();
   }
   for (const std::string& name : like.feature_names) {
-    require(places[name].empty() || std::ranges::count(like.file_columns, name) > 1, columns.file,
-            " has several columns named ", excerpt(name), ": `ignore` all but the one that the model needs");
+    require(places[name].empty(), columns.file, " has several columns named ", excerpt(name),
+            ": `ignore` all but the one that the model needs");
   }
   return chosen;
 }

@@ -14,8 +14,9 @@ enum class Missing {
 
 /// What a reader does with a feature that holds words.
 enum class Text {
-  refuse,     ///< An error names the cell.
-  categories  ///< Each word becomes its position among the column's `categories`, for `OneHot` to encode.
+  refuse,             ///< An error names the cell.
+  categories,         ///< Each word becomes its position among the column's `categories`, for `OneHot` to encode.
+  categories_or_skip  ///< The same, but a column of dates or of free text is left out instead of refused.
 };
 
 /// The columns that a model was trained on. As a reader's `like` option, they make it read a file for that model.

@@ -18,7 +18,7 @@ namespace discern {
 namespace detail {
 
 inline bool must_find_categories(const CsvOptions& options) {
-  return !options.like && (options.text == Text::categories || !options.categorical.empty());
+  return !options.like && (options.text != Text::refuse || !options.categorical.empty());
 }
 
 inline CsvWords words_given_in(const CsvOptions& options) {
@@ -27,7 +27,7 @@ inline CsvWords words_given_in(const CsvOptions& options) {
 
 template <Real Scalar>
 Dataset<Scalar> read_csv_from(TextSource source, const CsvOptions& options) {
-  const CsvLayout layout = find_csv_layout(source.top(), options, source.name());
+  CsvLayout layout = find_csv_layout(source.top(), options, source.name());
   CsvWords words = words_given_in(options);
   if (must_find_categories(options)) {
     source.make_repeatable();
@@ -44,7 +44,7 @@ Dataset<Scalar> read_csv_from(TextSource source, const CsvOptions& options) {
 
 template <Real Scalar>
 DataStream<Scalar> stream_csv_from(TextSource source, const CsvOptions& options) {
-  const CsvLayout layout = find_csv_layout(source.top(), options, source.name());
+  CsvLayout layout = find_csv_layout(source.top(), options, source.name());
   CsvWords words = words_given_in(options);
   if (must_find_categories(options)) {
     CsvSurvey<Scalar> survey(layout, options);

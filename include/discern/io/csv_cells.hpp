@@ -15,9 +15,10 @@
 namespace discern::detail {
 
 inline bool is_missing_mark(std::string_view text) {
-  constexpr std::array<std::string_view, 10> marks{"?",    "NA",  "N/A", "n/a",  "#N/A",
-                                                   "<NA>", "NaN", "nan", "NULL", "null"};
-  return !text.empty() && text.size() <= 4 && !is_digit(text.front()) && std::ranges::find(marks, text) != marks.end();
+  static constexpr auto marks = std::to_array<std::string_view>(
+      {"?", "NA", "N/A", "n/a", "<NA>", "NaN", "nan", "NULL", "null", "#N/A", "#DIV/0!", "#NUM!", "#VALUE!"});
+  return !text.empty() && (text.size() <= 4 || text.front() == '#') && !is_digit(text.front()) &&
+         std::ranges::find(marks, text) != marks.end();
 }
 
 struct CsvCell {

@@ -53,7 +53,9 @@ inline std::optional<bool> looks_like_header(CsvTable table, const ChosenColumns
   int above_numbers = 0;
   for (const Index column : chosen.features) {
     const CsvCell cell = table.front().at(column);
-    if (holds_number(cell)) return false;
+    const auto is_plain_number = [&](const CsvRecord& row) { return is_cell_number(row.at(column).text); };
+    // Above plain numbers, an amount such as 95% is a name.
+    if (is_cell_number(cell.text) || (holds_number(cell) && std::ranges::none_of(table, is_plain_number))) return false;
     if (cell.is_missing() || cell.text == "inf" || cell.text == "-inf") continue;
     ++words;
     recurring += recurs(table, column) ? 1 : 0;

@@ -6,6 +6,7 @@
 #include <discern/core/error.hpp>
 #include <discern/core/matrix.hpp>
 #include <discern/io/column_roles.hpp>
+#include <discern/io/csv_amounts.hpp>
 #include <discern/io/csv_cells.hpp>
 #include <discern/io/csv_header.hpp>
 #include <discern/io/csv_options.hpp>
@@ -20,16 +21,23 @@
 
 namespace discern::detail {
 
+/// How a column's numbers are written.
+struct NumberStyle {
+  std::string_view symbol{};      ///< That of its amounts, if the options allow those.
+  bool groups_thousands = false;  ///< Whether 1,234 can be trusted to be whole, or 1.234 with a decimal comma.
+};
+
 struct CsvLayout {
   char separator = ',';
   char decimal = '.';
-  bool decimal_given = false;
+  bool reads_amounts = false;
   bool header_guessed_absent = false;
   FileColumns columns;
   ChosenColumns chosen;
   /// Nameless, empty columns, as beside a table that does not start in a spreadsheet's first column.
   std::vector<Index> margins;
-  std::vector<bool> has_words;  ///< For each feature, whether the top of the file shows any.
+  std::vector<bool> has_words;      ///< For each feature, whether the top of the file shows any.
+  std::vector<NumberStyle> styles;  ///< For each of the file's columns.
   NumericHeaderWatch watch;
   std::size_t first_line = 1;  ///< The line of the header, or else of the first row.
   std::size_t data_start = 0;  ///< The bytes above the first row.
@@ -46,16 +54,38 @@ inline char find_separator(std::string_view& lines, const CsvOptions& options, s
   return several ? guess_separator(lines) : guess_separator_without_label(lines, options.decimal, file);
 }
 
-/// The mark of the first number that can be read in one way only. Where there is none, the separator's usual partner.
-inline char guess_decimal(CsvTable rows, const CsvLayout& layout) {
+/// The mark of the first number that can be read in one way only.
+inline std::optional<char> evident_decimal(CsvTable rows, const CsvLayout& layout) {
   for (const CsvRecord& row : rows) {
     for (const Index column : layout.chosen.features) {
-      const bool point = parse_cell_number<double>(row.at(column).text, '.').has_value();
-      const bool comma = parse_cell_number<double>(row.at(column).text, ',').has_value();
+      const std::string number = amount_in(row.at(column).text).number;
+      const bool point = parse_cell_number<double>(number, '.').has_value();
+      const bool comma = parse_cell_number<double>(number, ',').has_value();
       if (point != comma) return point ? '.' : ',';
     }
   }
-  return layout.separator == ';' ? ',' : '.';
+  return std::nullopt;
+}
+
+/// Fills in the decimal mark and the styles.
+inline void describe_numbers(CsvLayout& layout, CsvTable rows, const CsvOptions& options) {
+  const std::optional<char> known = options.decimal ? options.decimal : evident_decimal(rows, layout);
+  layout.decimal = known.value_or(layout.separator == ';' ? ',' : '.');
+  layout.reads_amounts = options.text != Text::refuse || options.like;
+  layout.styles.resize(layout.columns.size());
+  for (const Index column : layout.chosen.features) {
+    const auto has_value = [&](const CsvRecord& row) {
+      return !row.at(column).text.empty() && !is_missing_mark(row.at(column).text);
+    };
+    const auto first = std::ranges::find_if(rows, has_value);
+    if (layout.reads_amounts && first != rows.end())
+      layout.styles[column].symbol = amount_in(first->at(column).text).symbol;
+    // Among fractions, 1,234 may be a slip for 1.234.
+    const auto has_fraction = [&](const CsvRecord& row) {
+      return row.at(column).text.find(layout.decimal) != std::string_view::npos;
+    };
+    layout.styles[column].groups_thousands = options.decimal || (known && std::ranges::none_of(rows, has_fraction));
+  }
 }
 
 inline bool starts_with_header(CsvTable table, const CsvLayout& layout, const CsvOptions& options) {
@@ -152,8 +182,7 @@ inline CsvLayout find_csv_layout(std::string_view lines, const CsvOptions& optio
   layout.data_start = body_start + (header ? table.front().end : table.front().start);
 
   const CsvTable rows = table.subspan(header ? 1 : 0);
-  layout.decimal_given = options.decimal.has_value();
-  layout.decimal = options.decimal ? *options.decimal : guess_decimal(rows, layout);
+  describe_numbers(layout, rows, options);
   std::vector<std::string_view> first_features;
   for (const Index column : layout.chosen.features) {
     first_features.push_back(table.front().at(column).text);

@@ -7,6 +7,7 @@
 #include <discern/core/matrix.hpp>
 #include <discern/io/category_index.hpp>
 #include <discern/io/column_roles.hpp>
+#include <discern/io/csv_amounts.hpp>
 #include <discern/io/csv_cells.hpp>
 #include <discern/io/csv_layout.hpp>
 #include <discern/io/csv_options.hpp>
@@ -44,12 +45,13 @@ class CsvRowParser {
  public:
   CsvRowParser(const CsvLayout& layout, const CsvOptions& options, const CsvWords& words)
       : columns_(layout.columns.size()),
+        styles_(layout.styles),
         missing_(options.missing, options.like),
         features_(std::ssize(layout.chosen.features)),
         first_line_(layout.first_line),
         separator_(layout.separator),
         decimal_(layout.decimal),
-        decimal_given_(layout.decimal_given),
+        reads_amounts_(layout.reads_amounts),
         surveying_(!words.surveyed.empty()),
         for_model_(options.like.has_value()),
         text_(options.text) {
@@ -58,7 +60,9 @@ class CsvRowParser {
     for (Index feature = 0; feature < features_; ++feature) {
       const bool coded = !words.categories.empty() && !words.categories[feature].empty();
       const bool collected = surveying_ && words.surveyed[feature];
-      columns_[layout.chosen.features[feature]] = {coded || collected ? Role::category : Role::number, feature};
+      const Index column = layout.chosen.features[feature];
+      const Role numeric = styles_[column].symbol.empty() ? Role::number : Role::amount;
+      columns_[column] = {coded || collected ? Role::category : numeric, feature};
     }
     for (const std::vector<std::string>& list : words.categories) categories_.emplace_back(list);
   }
@@ -75,7 +79,7 @@ class CsvRowParser {
   }
 
  private:
-  enum class Role { ignored, margin, label, number, category };
+  enum class Role { ignored, margin, label, number, amount, category };
   struct Column {
     Role role = Role::ignored;
     Index feature = 0;
@@ -95,7 +99,7 @@ class CsvRowParser {
         check_cell(cell, role, column);
         if (role == Role::label) {
           kept = take_label(cell, column, rows.labels);
-        } else if (role == Role::number || role == Role::category) {
+        } else if (role != Role::ignored && role != Role::margin) {
           row[feature] = value_of(cell, column, findings);
         }
       }
@@ -140,11 +144,11 @@ class CsvRowParser {
   Scalar value_of(const CsvCell& cell, Index column, std::vector<CsvFinding>& findings) const {
     const auto [role, feature] = columns_[column];
     // Among numbers, a mark means "no value" even in quotes.
-    if (cell.is_missing() || (role == Role::number && is_missing_mark(cell.text))) {
+    if (cell.is_missing() || (role != Role::category && is_missing_mark(cell.text))) {
       if (!missing_.allow_feature()) refuse(cell, column, missing_.feature_problem());
       return missing_value<Scalar>;
     }
-    if (role == Role::number) {
+    if (role != Role::category) {
       if (const std::optional<Scalar> number = number_in(cell, column)) return *number;
       if (!surveying_) refuse(cell, column, concat(excerpt(cell.text), " is not a finite number. ", way_out_of_text()));
     }
@@ -159,11 +163,17 @@ class CsvRowParser {
 
   /// Nothing for a word. It refuses a number that it cannot be sure of.
   [[nodiscard]] std::optional<Scalar> number_in(const CsvCell& cell, Index column) const {
-    const std::optional<Scalar> value = parse_cell_number<Scalar>(cell.text, decimal_);
+    const auto [text, symbol] = reads_amounts_ ? amount_in(cell.text) : Amount{std::string(cell.text)};
+    const NumberStyle& style = styles_[column];
+    const std::optional<Scalar> value = parse_cell_number<Scalar>(text, decimal_);
+    if (value && symbol != style.symbol) {
+      refuse(cell, column,
+             concat(excerpt(cell.text), " differs in its unit from the column's first number, which has ",
+                    style.symbol.empty() ? "none" : excerpt(style.symbol), ". Write them all alike"));
+    }
     const char other = other_decimal_mark(decimal_);
-    const bool fits_other =
-        cell.text.find(other) != std::string_view::npos && parse_cell_number<Scalar>(cell.text, other).has_value();
-    if (value && (!fits_other || decimal_given_)) return value;
+    const bool fits_other = text.find(other) != std::string::npos && parse_cell_number<Scalar>(text, other).has_value();
+    if (value && (!fits_other || style.groups_thousands)) return value;
 
     const std::string shown = excerpt(cell.text);
     if (value) {
@@ -175,7 +185,7 @@ class CsvRowParser {
              concat(shown, " has the decimal mark '", other, "', but the file's is taken to be '", decimal_,
                     "'. Use one mark throughout, and set the `decimal` option"));
     }
-    if (parse_cell_number<double>(cell.text, decimal_, TooLarge::infinity)) {
+    if (parse_cell_number<double>(text, decimal_, TooLarge::infinity)) {
       refuse(cell, column, concat(shown, " is too large for a ", std::same_as<Scalar, float> ? "float" : "double"));
     }
     return std::nullopt;
@@ -183,18 +193,19 @@ class CsvRowParser {
 
   [[nodiscard]] std::string_view way_out_of_text() const {
     if (for_model_) return "The model was trained on numbers in this column";
-    if (text_ == Text::categories) return "Correct it. If it is a category, read the rows from a file, not from a pipe";
+    if (text_ != Text::refuse) return "Correct it. If it is a category, read the rows from a file, not from a pipe";
     return "Correct it, make this column the `label`, `ignore` it, or set `text` to Text::categories";
   }
 
   std::vector<Column> columns_;
+  std::vector<NumberStyle> styles_;        ///< By column.
   std::vector<CategoryIndex> categories_;  ///< By feature.
   MissingRules missing_;
   Index features_;
   std::size_t first_line_;
   char separator_;
   char decimal_;
-  bool decimal_given_;
+  bool reads_amounts_;
   bool surveying_;
   bool for_model_;
   Text text_;

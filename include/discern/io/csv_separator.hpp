@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <discern/core/error.hpp>
+#include <discern/io/csv_amounts.hpp>
 #include <discern/io/csv_cells.hpp>
 #include <discern/io/text.hpp>
 #include <map>
@@ -14,6 +15,8 @@
 #include <vector>
 
 namespace discern::detail {
+
+inline constexpr std::size_t most_csv_columns = std::size_t{1} << 21;
 
 /// One of a file's first records, without its trailing empty cells.
 struct CsvRecord {
@@ -33,6 +36,8 @@ inline std::vector<CsvRecord> sample_records(std::string_view lines, char separa
     if (cursor.skip_blank_record()) continue;
     CsvRecord record{.cells = {}, .start = cursor.position()};
     do {
+      require(record.cells.size() < most_csv_columns, "a CSV file may have ", most_csv_columns,
+              " columns, but this one has more. Check its line ends");
       record.cells.push_back(cursor.next());
     } while (!cursor.record_ended());
     record.width = record.cells.size();
@@ -51,7 +56,7 @@ inline std::size_t usual_width(std::span<const CsvRecord> records) {
   return best.second;
 }
 
-inline bool holds_number(const CsvCell& cell) { return is_cell_number(cell.text); }
+inline bool holds_number(const CsvCell& cell) { return is_number_or_amount(cell.text); }
 
 /// How well a character does as the separator.
 struct SeparatorScore {
@@ -99,10 +104,11 @@ inline char guess_separator_without_label(std::string_view lines, std::optional<
   std::string_view split_number;
   for (const CsvRecord& record : sample_records(lines, separator)) {
     const std::string_view line = trim(lines.substr(record.start, record.end - 1 - record.start));
+    const std::string whole = amount_in(line).number;
     const bool starts_with_number = holds_number(record.cells.front());
     if (record.cells.size() == 1) {
       has_numbers = has_numbers || starts_with_number;
-    } else if (decimal ? parse_cell_number<double>(line, *decimal).has_value() : is_cell_number(line)) {
+    } else if (decimal ? parse_cell_number<double>(whole, *decimal).has_value() : is_cell_number(whole)) {
       has_numbers = true;
       if (split_number.empty()) split_number = line;
     } else {

@@ -25,8 +25,12 @@ namespace discern::detail {
 template <Real Scalar>
 class CsvSurvey {
  public:
-  CsvSurvey(const CsvLayout& layout, const CsvOptions& options)
-      : layout_(layout), options_(options), listed_(layout.has_words.size()), tallies_(layout.has_words.size()) {
+  CsvSurvey(CsvLayout& layout, const CsvOptions& options)
+      : layout_(layout),
+        options_(options),
+        listed_(layout.has_words.size()),
+        skipped_(listed_),
+        tallies_(listed_.size()) {
     for (const CsvColumn& column : options.categorical) {
       const auto feature = std::ranges::find(layout.chosen.features, layout.columns.find(column));
       require(feature != layout.chosen.features.end(), layout.columns.file, ": ",
@@ -36,7 +40,7 @@ class CsvSurvey {
     }
     counted_ = listed_;
     for (std::size_t feature = 0; feature < counted_.size(); ++feature) {
-      if (options.text == Text::categories && layout.has_words[feature]) counted_[feature] = true;
+      if (options.text != Text::refuse && layout.has_words[feature]) counted_[feature] = true;
     }
   }
 
@@ -59,7 +63,7 @@ class CsvSurvey {
     }
   }
 
-  /// After one pass: each feature's categories, or none if there are no words.
+  /// After one pass: each feature's categories, or none if there are no words. Skipped features leave the layout.
   std::vector<std::vector<std::string>> categories(TextSource& source) {
     if (!found_words()) return {};
     const std::vector<bool> counted_before = counted_;
@@ -71,10 +75,16 @@ class CsvSurvey {
       run_pass(source);
     }
     std::vector<std::vector<std::string>> lists;
+    std::vector<Index> kept;
     for (Index feature = 0; feature < std::ssize(tallies_); ++feature) {
       check(feature);
+      if (skipped_[feature]) continue;
       lists.push_back(tallies_[feature].sorted());
+      kept.push_back(layout_.chosen.features[feature]);
     }
+    require(!kept.empty(), layout_.columns.file, " has no feature but dates and free text");
+    layout_.chosen.features = kept;
+    if (std::ranges::all_of(lists, &std::vector<std::string>::empty)) lists.clear();
     return lists;
   }
 
@@ -82,6 +92,7 @@ class CsvSurvey {
   template <class Line>
   void count(const CsvFinding& finding, const Line& line) {
     const auto& [feature, cell] = finding;
+    if (skipped_[feature]) return;
     const Index column = layout_.chosen.features[feature];
     if (options_.text == Text::refuse && !listed_[feature]) {
       refuse_cell(layout_, line(), column,
@@ -91,24 +102,32 @@ class CsvSurvey {
     WordTally& tally = tallies_[feature];
     if (cell.kind == CsvCell::Kind::plain ? tally.add(cell.text, line) : tally.add(cell.word(), line)) return;
     check(feature);
+    skipped_[feature] = may_skip(feature);
+    if (skipped_[feature]) return;
     refuse_cell(layout_, line(), column,
                 concat("the column has more than ", most_categories,
                        " different texts, or 16 MiB of them, which is too many for categories. If they are names or "
                        "notes, `ignore` it"));
   }
 
-  void check(Index feature) const {
-    if (listed_[feature]) return;
-    const Index column = layout_.chosen.features[feature];
-    if (const std::optional<WordProblem> problem = tallies_[feature].doubt()) {
-      refuse_cell(layout_, problem->line, column, problem->text);
-    }
+  [[nodiscard]] bool may_skip(Index feature) const {
+    return options_.text == Text::categories_or_skip && !listed_[feature];
   }
 
-  const CsvLayout& layout_;
+  /// Refuses or skips a feature whose cells are no categories.
+  void check(Index feature) {
+    if (listed_[feature] || skipped_[feature]) return;
+    const std::optional<WordProblem> problem = tallies_[feature].doubt();
+    if (!problem) return;
+    skipped_[feature] = problem->about_dates && may_skip(feature);
+    if (!skipped_[feature]) refuse_cell(layout_, problem->line, layout_.chosen.features[feature], problem->text);
+  }
+
+  CsvLayout& layout_;
   const CsvOptions& options_;
   std::vector<bool> listed_;   ///< For each feature, whether the option `categorical` has it.
   std::vector<bool> counted_;  ///< Whether a pass counts its numbers too.
+  std::vector<bool> skipped_;
   std::vector<WordTally> tallies_;
 };
 

@@ -82,6 +82,8 @@ class TextReader {
     buffer_.erase(0, used);
     if (at_end()) return;
     const std::size_t kept = buffer_.size();
+    require(kept <= longest_line || kept - lines().size() <= longest_line, name_,
+            " has a line of more than 64 MiB. Check its line ends");
     const std::size_t wanted = std::max(block_size_, kept);
     if (bytes_) {
       take_from_memory(wanted);
@@ -95,6 +97,7 @@ class TextReader {
   }
 
  private:
+  static constexpr std::size_t longest_line = std::size_t{64} << 20;
   static constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 
   void start(std::size_t block_size, std::uintmax_t file_size) {

@@ -7,6 +7,7 @@
 #include <discern/core/error.hpp>
 #include <discern/core/matrix.hpp>
 #include <discern/io/category_index.hpp>
+#include <discern/io/csv_amounts.hpp>
 #include <discern/io/csv_cells.hpp>
 #include <discern/io/text.hpp>
 #include <optional>
@@ -35,7 +36,7 @@ inline bool is_date_or_time(std::string_view word) {
          std::ranges::any_of(months, [&](const char* month) { return lower.find(month) != std::string::npos; });
 }
 
-/// What is left of a word such as 12 kg, 5% or $1,200.50 without its number. A code such as A11 gives nothing.
+/// What is left of a word such as 12 kg or USD 1,200.50 without its number. A code such as A11 gives nothing.
 inline std::optional<std::string> unit_of(std::string_view word) {
   const std::size_t first = word.find_first_of(decimal_digits);
   if (first == std::string_view::npos) return std::nullopt;
@@ -52,6 +53,7 @@ inline std::optional<std::string> unit_of(std::string_view word) {
 struct WordProblem {
   std::size_t line;
   std::string text;
+  bool about_dates = false;
 };
 
 /// Counts the different cells of one column.
@@ -63,7 +65,7 @@ class WordTally {
     constexpr std::size_t most_bytes = std::size_t{16} << 20;
     auto entry = entries_.find(word);
     if (entry == entries_.end()) {
-      entry = entries_.emplace(word, Entry{.line = line(), .is_number = is_cell_number(word)}).first;
+      entry = entries_.emplace(word, Entry{.line = line(), .is_number = is_number_or_amount(word)}).first;
       bytes_ += word.size();
     }
     ++entry->second.count;
@@ -100,7 +102,9 @@ class WordTally {
       }
     }
     if (2 * dates.different > words.different && numbers.different == 0) {
-      return dates.problem("is a date or a time. Turn the column into numbers");
+      WordProblem problem = dates.problem("is a date or a time. Turn the column into numbers");
+      problem.about_dates = true;
+      return problem;
     }
     Group amounts;
     for (const auto& [unit, items] : units) {
@@ -113,7 +117,9 @@ class WordTally {
     const bool mostly_words = words.cells > numbers.cells && words.different >= numbers.different;
     // As in 2, 3, 4, 5more. A slip of the finger does not repeat itself.
     const bool open_scale = numbers.different <= few && !numbers.has_fraction && words.commonest >= 2;
-    if (numbers.different == 0 || words.different == 0 || mostly_words || open_scale) return std::nullopt;
+    // As in 113803 and PC 17599. Slips are neither so many nor so varied.
+    const bool codes = !numbers.has_fraction && words.different > few && 10 * words.different >= numbers.different;
+    if (numbers.different == 0 || words.different == 0 || mostly_words || open_scale || codes) return std::nullopt;
     return words.problem("is not a number, but others in the column are. Correct it, or empty it if it is missing");
   }
 
