@@ -1,5 +1,6 @@
 // discern evaluate: tests a model on labelled rows.
 #include <algorithm>
+#include <discern/io/category_index.hpp>
 #include <memory>
 #include <set>
 #include <string>
@@ -24,20 +25,25 @@ struct EvaluateOptions {
   ResultOptions results;
 };
 
-/// The labels of a file that its model never saw.
+/// Matches a file's labels to a model's classes, and notes those that it never saw.
 class NewLabels {
  public:
-  explicit NewLabels(const Strings& classes) : known_(classes.begin(), classes.end()) {}
+  explicit NewLabels(const Strings& classes) : classes_(classes), known_(classes) {}
 
-  /// Throws before a column of measurements can blow up the confusion matrix.
-  void look_at(const Data& batch) {
-    for (const std::string& label : batch.y) {
-      if (known_.contains(label)) continue;
+  /// Gives labels the model's spelling, since one program saves 1.0 and True where another saves 1 and TRUE. It throws
+  /// before a column of measurements can blow up the confusion matrix.
+  Strings respelt(Strings labels) {
+    for (std::string& label : labels) {
+      if (const Index position = known_.position_of(label); position < std::ssize(classes_)) {
+        label = classes_[position];
+        continue;
+      }
       ++rows_;
       labels_.insert(label);
       require(labels_.size() <= 1000,
               "there are over 1000 labels that the model does not know. Choose the column of classes with --label");
     }
+    return labels;
   }
 
   void note(Notes& notes) const {
@@ -47,7 +53,8 @@ class NewLabels {
   }
 
  private:
-  std::set<std::string> known_;
+  Strings classes_;
+  discern::detail::CategoryIndex known_;
   std::set<std::string> labels_;
   Index rows_ = 0;
 };
@@ -83,8 +90,8 @@ void evaluate(const EvaluateOptions& options) {
   NewLabels new_labels(model.classifier.classes());
   Confusion confusion;
   Reservoir drawn(10'000);
-  for_each_batch(model, options.source, LabelUse::needed, notes, [&](const Data& batch) {
-    new_labels.look_at(batch);
+  for_each_batch(model, options.source, LabelUse::needed, notes, [&](Data batch) {
+    batch.y = new_labels.respelt(std::move(batch.y));
     confusion.add(batch.y, model.classifier.predict(batch.X));
     if (!report_file.empty()) drawn.add(batch);
   });

@@ -16,8 +16,18 @@ discern::CsvOptions options_of(const Source& source, LabelUse labels) {
 
 discern::CsvOptions lenient(discern::CsvOptions options) {
   options.missing = discern::Missing::nan;
-  options.text = discern::Text::categories;
+  options.text = discern::Text::categories_or_skip;
   return options;
+}
+
+/// The format does not say where its indices start, and a shift by one would feed each value to another feature.
+void check_first_index(const std::string& file, const discern::detail::LibsvmExtent& extent,
+                       const discern::Columns& columns) {
+  const bool starts_lower = extent.least_index < columns.first_index;
+  const bool lies_one_higher = extent.rows >= 10 && extent.least_index > columns.first_index &&
+                               extent.largest_index == std::ssize(columns.feature_names);
+  require(!starts_lower && !lies_one_higher, file, " counts its features from ", extent.least_index,
+          ", but the training file counted from ", columns.first_index, ". Save both in the same way");
 }
 
 }  // namespace
@@ -46,7 +56,9 @@ Batches stream_like(const Source& source, const discern::Columns& columns, Label
   if (!has_own_width) return batches;
 
   constexpr Index most_features = Index{1} << 21;
-  const Index largest = discern::detail::skim_libsvm_file(discern::detail::TextReader(source.file)).largest_index;
+  const auto extent = discern::detail::skim_libsvm_file(discern::detail::TextReader(source.file));
+  check_first_index(source.file, extent, columns);
+  const Index largest = extent.largest_index;
   require(largest <= most_features, source.file, " has the index ", largest, ", but the tool takes up to ",
           most_features);
   const Index features = std::max(largest + 1 - columns.first_index, std::ssize(columns.feature_names));

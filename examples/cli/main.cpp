@@ -38,7 +38,10 @@ int main(int argc, char** argv) {
   } catch (const CLI::Success& request) {  // --help or --version
     return app.exit(request);
   } catch (const CLI::ParseError& error) {
-    tool::tell(std::string(error.what()) + " (see --help)");
+    tool::Strings names;
+    for (const auto& [name, define] : tool::commands()) names.push_back(name);
+    const bool has_command = !app.get_subcommands().empty();
+    tool::tell((has_command ? error.what() : "start with a command: " + tool::listed(names, "or")) + " (see --help)");
     return 2;
   } catch (const std::bad_alloc&) {
     tool::tell("there is not enough memory");

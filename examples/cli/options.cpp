@@ -43,7 +43,11 @@ std::string help_on_methods() {
 
 void add_source_options(CLI::App& command, Source& source) {
   discern::CsvOptions& csv = source.csv;
-  command.add_option("FILE", source.file, "A CSV, LIBSVM or ARFF file with one sample in each row")->required();
+  command
+      .add_option("FILE", source.file,
+                  "A CSV, LIBSVM or ARFF file with one sample in each row, or - for standard input")
+      ->transform([](const std::string& file) { return file == "-" ? "/dev/stdin" : file; })
+      ->required();
   command
       .add_option_function<std::string>(
           "--label", [&source](const std::string& text) { source.label = column_from(text); },

@@ -1,4 +1,5 @@
 // discern predict: writes a model's label for each row, as CSV.
+#include <discern/io/csv_cells.hpp>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -24,7 +25,7 @@ std::string csv_cell(std::string_view text) {
   std::string cell = printable(text);
   const std::string_view start = discern::detail::trim(cell);
   if (start.find_first_of("=+-@") == 0 && !parse_number<double>(cell)) cell.insert(0, 1, '\'');
-  if (!cell.empty() && cell.find_first_of(",;\"") == std::string::npos) return cell;
+  if (!discern::detail::CsvCell{cell}.is_missing() && cell.find_first_of(",;\"") == std::string::npos) return cell;
   std::string quoted = "\"";
   for (const char c : cell) quoted.append(c == '"' ? 2 : 1, c);
   return quoted + '"';

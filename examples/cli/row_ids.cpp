@@ -12,7 +12,7 @@ namespace {
 bool is_name_of_row_numbers(const std::string& name) {
   const std::string lower = discern::detail::lower_case(name);
   return lower == "id" || lower == "index" || lower == "row" || lower == "no" || lower == "#" ||
-         lower.ends_with("_id") || lower.ends_with(" id") || lower.starts_with("unnamed");
+         lower.ends_with("_id") || lower.ends_with(" id") || name.ends_with("Id") || lower.starts_with("unnamed");
 }
 
 /// Whether a column only numbers the rows. In a file sorted by class, such a column gives the class away.

@@ -117,15 +117,19 @@ void leave_out_classes(Table& table) {
   }
 }
 
-/// The reader itself skips a nameless column at the left, such as the index that pandas and R save.
+/// The reader itself skips dates, free text, and a nameless column such as the index that pandas and R save.
 void note_skipped_columns(Table& table, const Source& source) {
   const Strings& all = table.columns.file_columns;
   const auto is_chosen = [&](const discern::CsvColumn& column) {
     return source.label == column || std::ranges::count(source.csv.ignore, column) > 0;
   };
-  for (Index i = 0; i < std::ssize(all) && all[i] != table.columns.feature_names.front(); ++i) {
-    if (is_chosen(all[i]) || is_chosen(i) || is_chosen(i - std::ssize(all))) continue;
-    table.notes.add("left out ", excerpt(all[i]), ", which has no name, and holds row names, row numbers or nothing");
+  std::multiset<std::string> read(table.columns.feature_names.begin(), table.columns.feature_names.end());
+  read.insert(table.columns.label_name);
+  for (Index i = 0; i < std::ssize(all); ++i) {
+    if (is_chosen(all[i]) || is_chosen(i) || is_chosen(i - std::ssize(all)) || read.extract(all[i])) continue;
+    const bool nameless = all[i] == concat("column ", i + 1) || all[i].starts_with("Unnamed: 0");
+    table.notes.add("left out ", excerpt(all[i]), ", which holds ", nameless ? "nothing but row names, " : "",
+                    "dates or free text");
   }
 }
 
@@ -143,7 +147,7 @@ void count_rows(Table& table, const Data& rows) {
 }
 
 void note_unlabelled(Table& table, Index rows) {
-  if (rows > 0) table.notes.add("left out ", counted(rows, "row"), " without a label");
+  if (rows > 0) table.notes.add("left out ", counted(rows, "row"), " without a label. A class called NA needs quotes");
 }
 
 }  // namespace

@@ -114,6 +114,7 @@ TEST_CASE("the tool's errors are one line and a non-zero status") {
   check_refused(run_tool({"compare", wine_file, "--fast"}), 2, "--fast");
   check_refused(run_tool({"compare"}), 2, "FILE");
   check_refused(run_tool({}), 2, "--help");
+  check_refused(run_tool({"trian"}), 2, "train or tune");
 }
 
 TEST_CASE("the tool explains itself") {

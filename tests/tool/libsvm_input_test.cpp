@@ -38,6 +38,21 @@ TEST_CASE("a model takes LIBSVM files that are narrower or wider than its own") 
   CHECK_THAT(run.err, mentions("ignored 4 features"));
 }
 
+TEST_CASE("a LIBSVM file whose indices are shifted against the training file's is refused") {
+  std::string from_0;
+  std::string from_1;
+  for (int row = 0; row < 5; ++row) {
+    from_0 += "1 0:5 1:1\n-1 1:1\n";
+    from_1 += "1 1:5 2:1\n-1 2:1\n";
+  }
+  const auto predict = [](const std::string& training, const std::string& queries) {
+    return run_tool({"predict", TrainedModel(training, {"--method", "knn"}).path(), TemporaryFile(queries).path()});
+  };
+  check_refused(predict(from_0, from_1), 1, "from 1, but the training file counted from 0");
+  check_refused(predict(from_1, from_0), 1, "from 0, but the training file counted from 1");
+  CHECK(predict(from_0, "-1 1:1\n").out == "label\n-1\n");
+}
+
 TEST_CASE("a LIBSVM model predicts as svm-predict does") {
   const TemporaryFile model(
       "svm_type c_svc\nkernel_type linear\nnr_class 3\ntotal_sv 4\nrho 0 -1 -0.2\nlabel 7 2 5\nnr_sv 2 1 1\nSV\n"

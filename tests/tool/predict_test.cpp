@@ -43,6 +43,16 @@ TEST_CASE("evaluate gives worked measures, and says which rows it could not judg
   check_refused(run_on({"evaluate", model.path()}, "x\n0\n"), 1, "no column of classes named 'c'");
 }
 
+TEST_CASE("evaluate knows a class in another program's spelling") {
+  CHECK(TrainedModel(separable({"1", "TRUE"}, 2), nearest).evaluate("x,c\n0,1.0\n10,True\n").at("accuracy") == 1);
+  CHECK(TrainedModel(separable({"cat", "Cat"}, 2), nearest).evaluate("x,c\n0,cat\n10,cat\n").at("accuracy") == 0.5);
+}
+
+TEST_CASE("predict reads standard input, and quotes a class that would read as missing") {
+  const TrainedModel model(separable({"EU", "\"NA\""}, 2), nearest);
+  CHECK(output_of(run_tool({"predict", model.path(), "-"}, "x\n0\n10\n")) == "c\nEU\n\"NA\"\n");
+}
+
 TEST_CASE("predict and evaluate go through every batch of a long file") {
   const TrainedModel model(separable({"a", "b"}, 2), {"--method", "nearest-mean", "--no-calibration"});
   std::string csv = "x,c\n";

@@ -60,6 +60,16 @@ TEST_CASE("a model does not need the columns that name or number the rows") {
   CHECK(model.predict("id,who,x\n9,Ed,1\n") == "c\na\n");
 }
 
+TEST_CASE("a model reads money and percentages, and leaves dates out with a note") {
+  const TrainedModel model(
+      "price,day,rate,c\n$1.50,2024-01-01,5%,a\n$1.60,2024-01-02,6%,a\n$1.50,2024-01-03,70%,b\n"
+      "$1.60,2024-01-04,80%,b\n",
+      {"--method", "knn", "--k", "1"});
+  CHECK_THAT(model.training.err, mentions("left out 'day', which holds dates"));
+  CHECK(model.predict("price,rate\n$1.55,8%\n$1.55,60%\n") == "c\na\nb\n");
+  CHECK(model.predict("price,rate\n1.55,0.08\n1.55,0.6\n") == "c\na\nb\n");
+}
+
 TEST_CASE("the nameless index that pandas saves is left out, with a note") {
   const TrainedModel model(",x,c\n0,0.5,a\n1,0.6,a\n2,7.5,b\n3,7.6,b\n", {"--method", "knn", "--k", "1"});
   CHECK_THAT(model.training.err, mentions("left out 'column 1'"));
@@ -111,6 +121,9 @@ TEST_CASE("no output overwrites an input") {
   check_refused(run_tool({"train", iris_file, "-o", other_data}), 1, "seems to hold data");
   std::filesystem::remove(other_data);
   CHECK(contents_of(data.path()) == csv);
+  const TemporaryFile libsvm("1 1:0.5\n");
+  check_refused(run_tool({"train", iris_file, "-o", libsvm.path()}), 1, "seems to hold data");
+  check_refused(run_tool({"train", iris_file, "-o", "/dev/stdout"}), 1, "prints its results there");
 }
 
 TEST_CASE("train names what is wrong, and leaves the old model") {
