@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <discern/indexes/brute_force.hpp>
 #include <discern/indexes/choice.hpp>
 #include <discern/indexes/kd_tree.hpp>
@@ -31,7 +32,7 @@ struct AutoSearcher<T, Euclidean> {
 };
 
 /// About what judging a query's candidates adds to any screen. A trial counts it, and `brute_work` does not.
-inline constexpr Index judging_work = 8000;
+inline Index judging_work(Index rows) { return static_cast<Index>(1400 * std::log(static_cast<double>(rows) / 6)); }
 
 /// A kd-tree on the leading principal directions, if those hold most of the variance.
 template <Real T, EuclideanLikeMetric M>
@@ -55,16 +56,17 @@ std::optional<ProjectedSearcher<T, M>> projected_tree(const Samples<T>& points, 
 /// Whether a kd-tree on the features is worth building for a trial. On wide rows a small tree is tried first.
 template <Real T, BoxBoundedMetric M>
 bool tree_is_promising(const Samples<T>& points, const M& metric, const Monitor& monitor) {
-  if (points.rows() < 256 || points.cols() < 32) {
-    return points.rows() >= 256;
+  if (points.rows() < 64 || points.cols() < 32) {
+    return points.rows() >= 64;
   }
   if constexpr (NormMetric<M>) {
     const RowMatrix<T> rows = evenly_spaced(points, std::max(points.rows() / 16, std::min<Index>(points.rows(), 512)));
     const Samples<T> sample(rows);
-    // The whole tree will exclude a larger share. One that saves only the last features of each row will not pay.
+    // The whole tree will exclude a larger share, the more so on few features. One that saves only the last features
+    // of each row will not pay.
     const Index allowed =
-        std::min(3 * scan_work(sample) / 4, 2 * brute_work<M>(points) / points.rows() * sample.rows());
-    return work_per_query(KdTree{}.build(sample, metric, monitor), sample) < allowed + judging_work;
+        std::min(3 * scan_work(sample) / 4, (brute_work<M>(points) / points.rows() + 24) * sample.rows());
+    return work_per_query(KdTree{}.build(sample, metric, monitor), sample) < allowed + judging_work(sample.rows());
   } else {
     return false;  // A tree of transformed rows is a second copy, which only narrow rows can afford.
   }
@@ -83,7 +85,7 @@ struct Auto {
   typename detail::AutoSearcher<T, M>::Type build(const Samples<T>& points, const M& metric,
                                                   const Monitor& monitor = {}) const {
     const auto pays = [&](const auto& tree) {
-      return detail::work_per_query(tree, points) < detail::brute_work<M>(points) + detail::judging_work;
+      return detail::work_per_query(tree, points) < detail::brute_work<M>(points) + detail::judging_work(points.rows());
     };
     const auto plain_tree = [&] {
       auto tree = detail::tree_is_promising(points, metric, monitor)

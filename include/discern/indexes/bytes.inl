@@ -14,7 +14,7 @@ inline ByteRemainder round_to_bytes(const float* units, Index width, std::uint64
     store(whole.data() + j, code);
   }
   narrow_to_bytes(whole.data(), width, words);
-  const float rounding = (static_cast<float>(width) / lanes<float> + 32) * epsilon<float>;
+  const float rounding = code_rounding(width);
   const float error = sum_of(errors);
   const float excess = sum_of(excesses);
   return {error + rounding * (error + excess) + static_cast<float>(width) * 256 * 8 * epsilon<float>, excess};

@@ -15,7 +15,8 @@
 /// The Euclidean screen for wide rows: dot products of 7-bit codes, made into lower bounds by the triangle inequality.
 ///
 /// A row is a scale times small integers, plus an error whose length is kept. If a and b are the coded rows, the true
-/// ones are at least |a - b| minus both errors apart.
+/// ones are at least |a - b| minus both errors apart. Their dot product is also off by no more than each error times
+/// the other's length, which is the better bound where neighbours are further apart than they are long, as in noise.
 ///
 /// Products add up in 16-bit lanes, which is twice as fast as widening each. A lane takes two of every four features
 /// of a chunk. Its sum wraps on the way, but ends in range: scales are chosen so that the codes of one lane have a
@@ -32,12 +33,13 @@ struct CodedRow {
   float scale;
   float error;   ///< No less than the distance between the row and its coded form.
   float square;  ///< No more than the squared length of the coded form, by a margin for the kernel's rounding.
+  float length;  ///< Of the row itself, within `code_rounding`.
 };
 
 /// Panels of coded points. Each holds, for every chunk, a word that cancels the queries' offset and then the chunk's
-/// words; and last the three lines below, as floats.
+/// words; and last the lines below, as floats.
 struct CodePanels {
-  enum Line { scale, error, square_less_error, lines };
+  enum Line { scale, error, square_less_error, length, lines };
 
   Index points;
   Index words;

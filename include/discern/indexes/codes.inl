@@ -38,6 +38,11 @@ DISCERN_INLINE void consider_lanes(unsigned chosen, Index panel, Index points, J
   }
 }
 
+/// A bound on the relative error of a sum over a row, and of the few operations that follow it.
+inline float code_rounding(Index features) {
+  return (static_cast<float>(features) / lanes<float> + 40) * epsilon<float>;
+}
+
 /// Writes a row's codes plus `offset` as bytes, padded to a whole panel width with the code of 0.
 inline CodedRow encode_row(const float* row, Index features, int offset, std::int8_t* codes) {
   const Index padded = round_up(features, panel_width);
@@ -66,6 +71,7 @@ inline CodedRow encode_row(const float* row, Index features, int offset, std::in
 
   Vec<float> errors{};
   Vec<float> squares{};
+  Vec<float> own_squares{};
   const Scratch<std::int32_t> whole(padded);
   for (Index j = 0; j < padded; j += lanes<float>) {
     const Vec<float> value = load(values.data() + j) * (1 / scale);
@@ -73,13 +79,14 @@ inline CodedRow encode_row(const float* row, Index features, int offset, std::in
     const Vec<float> code = convert<float>(shifted - largest_code);
     errors = fma(value - code, value - code, errors);
     squares = fma(code, code, squares);
+    own_squares = fma(value, value, own_squares);
     store(whole.data() + j, shifted + (offset - largest_code));
   }
   narrow_to_bytes(whole.data(), padded, codes);
-  const float rounding = (static_cast<float>(padded) / lanes<float> + 32) * epsilon<float>;
+  const float rounding = code_rounding(features);
   const float length = std::sqrt(sum_of(squares));
   return {scale, scale * (std::sqrt(sum_of(errors)) * (1 + rounding) + length * 4 * epsilon<float>),
-          scale * scale * sum_of(squares) * (1 - rounding)};
+          scale * scale * sum_of(squares) * (1 - rounding), scale * std::sqrt(sum_of(own_squares))};
 }
 
 inline void encode_panel(Target /*target*/, const RowOperand<float>& rows, Index features, std::uint32_t* panel) {
@@ -101,21 +108,49 @@ inline void encode_panel(Target /*target*/, const RowOperand<float>& rows, Index
     }
     out[CodePanels::scale * panel_width] = std::bit_cast<std::uint32_t>(coded.scale);
     out[CodePanels::error * panel_width] = std::bit_cast<std::uint32_t>(coded.error);
+    out[CodePanels::length * panel_width] = std::bit_cast<std::uint32_t>(coded.length);
     out[CodePanels::square_less_error * panel_width] =
         std::bit_cast<std::uint32_t>(coded.square - coded.error * coded.error * 1.0001F);
   }
 }
 
-/// A query's side of the test (|a - b|^2 <= (radius + both errors)^2), with the point's terms taken to the left.
+/// A query's side of the two tests, each with the point's terms taken to the left.
 struct CodedQuery {
   CodedRow coded;
+  float rounding;
   float error_factor;
   float threshold;
+  float product_threshold;
 
   void set_limit(float limit) {
     const float reach = (std::sqrt(limit) + coded.error) * 1.0001F;
     error_factor = -2 * reach;
     threshold = reach * reach - coded.square;
+    product_threshold = limit - coded.length * coded.length * (1 - 2 * rounding);
+  }
+
+  /// Whether |a - b|^2 <= (radius + both errors)^2, for some points of a panel whose last lines start at `lines`.
+  DISCERN_INLINE unsigned passes_triangle(Vec<std::int32_t> dots, const std::uint32_t* lines) const {
+    const Vec<float> key =
+        fma(read(lines, CodePanels::error), splat(error_factor), read(lines, CodePanels::square_less_error));
+    return bits_of(less_twice_product(key, dots, lines) <= threshold);
+  }
+
+  /// Whether the rows are within the radius if their dot product is as large as the errors allow.
+  DISCERN_INLINE unsigned passes_product(Vec<std::int32_t> dots, const std::uint32_t* lines) const {
+    const Vec<float> length = read(lines, CodePanels::length);
+    const Vec<float> doubt = length * coded.error + read(lines, CodePanels::error) * (coded.length + coded.error);
+    const Vec<float> key = length * length * (1 - 2 * rounding) - doubt * (2 + 4 * rounding);
+    return bits_of(less_twice_product(key, dots, lines) <= product_threshold);
+  }
+
+  DISCERN_INLINE Vec<float> less_twice_product(Vec<float> key, Vec<std::int32_t> dots,
+                                               const std::uint32_t* lines) const {
+    return fma(convert<float>(dots) * read(lines, CodePanels::scale), splat(-2 * coded.scale), key);
+  }
+
+  DISCERN_INLINE static Vec<float> read(const std::uint32_t* lines, CodePanels::Line line) {
+    return bits_as<float>(load(lines + line * panel_width));
   }
 };
 
@@ -157,16 +192,22 @@ DISCERN_INLINE void search_code_tile(const CodePanels& points, Index panel, cons
   for (int i = 0; i < R * code_vectors; ++i) {
     const int r = i / code_vectors;
     const int v = i % code_vectors;
-    const std::uint32_t* lane = line + v * lanes<float>;
-    const Vec<float> product =
-        convert<float>(dots[r][v]) * bits_as<float>(load(lane + CodePanels::scale * panel_width));
-    Vec<float> key = bits_as<float>(load(lane + CodePanels::square_less_error * panel_width));
-    key = fma(bits_as<float>(load(lane + CodePanels::error * panel_width)), splat(queries[r].error_factor), key);
-    key = fma(product, splat(-2 * queries[r].coded.scale), key);
-    passing[r] |= bits_of(key <= queries[r].threshold) << (v * lanes<float>);
+    passing[r] |= queries[r].passes_triangle(dots[r][v], line + v * lanes<float>) << (v * lanes<float>);
     any |= passing[r];
   }
-  for (int r = 0; any != 0 && r < R; ++r) {
+  if (any == 0) {
+    return;
+  }
+  DISCERN_UNROLL
+  for (int r = 0; r < R; ++r) {
+    unsigned also = 0;
+    DISCERN_UNROLL
+    for (int v = 0; v < code_vectors; ++v) {
+      also |= queries[r].passes_product(dots[r][v], line + v * lanes<float>) << (v * lanes<float>);
+    }
+    passing[r] &= also;
+  }
+  for (int r = 0; r < R; ++r) {
     if (passing[r] != 0) {
       consider_lanes(passing[r], panel, points.points, judges[r]);
       queries[r].set_limit(judges[r].limit);
@@ -183,6 +224,7 @@ void search_codes(Target /*target*/, const CodePanels& points, const RowOperand<
   for (Index query = 0; query < rows.rows; ++query) {
     auto* codes = reinterpret_cast<std::int8_t*>(words.data() + query * stride);
     queries[query].coded = encode_row(rows.slice(query, 1).data, features, largest_code, codes);
+    queries[query].rounding = code_rounding(features);
     queries[query].set_limit(judges[query].limit);
   }
   const auto tiles = [&](auto height, Index query, Index first, Index end) {

@@ -22,7 +22,7 @@ class PromptJudge {
       : limit(limit_of(query)), query_(query), features_(features), limit_of_(limit_of), offer_(offer) {}
 
   void consider(Index row) {
-    work += 600 + 3 * features_;
+    work += 600 + 2 * features_;
     if (offer_(query_, row)) {
       limit = limit_of_(query_);
     }

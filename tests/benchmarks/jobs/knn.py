@@ -81,6 +81,13 @@ ROWS = [
     row("knn-more", "fashion", "double, 1,000 queries", [ONEDAL, SKLEARN], **DOUBLE, queries=1000),
     row("knn-more", "letter", "double", [ONEDAL, SKLEARN, *TREES], **DOUBLE),
     row("knn-more", "shuttle", "double", [*TREES, ONEDAL, SKLEARN], **DOUBLE),
+    row("untuned-knn", "tails-20000x64-c5", "k = 5", [ONEDAL, FAISS]),
+    row("untuned-knn", "duplicates-20000x100-c5", "k = 5", [ONEDAL, FAISS]),
+    row("untuned-knn", "unscaled-20000x100-c5", "k = 5", [ONEDAL, FAISS]),
+    row("untuned-knn", "codes-20000x16-c5", "k = 5", [ONEDAL, FAISS]),
+    row("untuned-knn", "plain-4000x2000-c5", "k = 5", [ONEDAL, FAISS]),
+    row("untuned-knn", "rare-20000x32-c1000", "k = 100", [ONEDAL, FAISS], k=100),
+    row("untuned-knn", "tails-10000x128-c5", "Manhattan", [ONEDAL, FAISS], **MANHATTAN),
 ]
 
 
