@@ -83,6 +83,9 @@ DISCERN_INLINE void fill_strips(Step step, const RowOperand<T>& rows, const Pane
     if (panel + P <= points.panels) {
       fill_strip<R, P>(step, rows, points.slice(panel, P), part);
       panel += P;
+    } else if (R == 1 && P > 2 && panel + 2 <= points.panels) {
+      fill_strip<1, std::min(P, 2)>(step, rows, points.slice(panel, 2), part);
+      panel += 2;
     } else {
       fill_strip<R, 1>(step, rows, points.slice(panel, 1), part);
       panel += 1;
