@@ -33,7 +33,7 @@ class Newton : public RowLosses<Design> {
       : RowLosses<Design>(X, std::move(rows), std::move(team)),
         monitor_(monitor),
         at_{Weights::Zero(X.width(), outputs()), penalty} {
-    constexpr double usual_products = 20;
+    constexpr double usual_products = 12;
     const Costs costs = costs_for(1);
     factorizing_cost_ = costs.factorizing;
     most_secants_ = costs.secants;
