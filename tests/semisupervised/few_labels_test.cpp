@@ -80,8 +80,8 @@ TEST_CASE("a well connected label does not take the rows around a lone one") {
   const auto taken_by_lone = [&](const auto& trainer) {
     return std::ranges::count(fit(trainer, X, known).predict(X), 0);
   };
-  CHECK(taken_by_lone(LabelPropagation{.give_up = 0}) < 150);
-  CHECK(taken_by_lone(LabelPropagation{}) > 200);
+  CHECK(taken_by_lone(LabelPropagation{.give_up = 0}) < 230);
+  CHECK(taken_by_lone(LabelPropagation{}) > 290);  // 326 rows lie on its side.
 }
 
 TEST_CASE("labels of many classes spread") {

@@ -87,11 +87,13 @@ struct Auto {
     const auto pays = [&](const auto& tree) {
       return detail::work_per_query(tree, points) < detail::brute_work<M>(points) + detail::judging_work(points.rows());
     };
-    const auto plain_tree = [&] {
-      auto tree = detail::tree_is_promising(points, metric, monitor)
-                      ? std::optional(KdTree{}.build(points, metric, monitor))
-                      : std::nullopt;
-      return tree && pays(*tree) ? std::move(tree) : std::nullopt;
+    const auto plain_tree = [&]() -> std::optional<detail::Screened<T, M, detail::Tree>> {
+      if (detail::tree_is_promising(points, metric, monitor)) {
+        if (auto tree = KdTree{}.build(points, metric, monitor); pays(tree)) {
+          return tree;
+        }
+      }
+      return std::nullopt;
     };
     // Where both trees pay, the one on the features wins on narrow rows, and the projected one on wide rows.
     const bool narrow = points.cols() <= 64;

@@ -85,6 +85,7 @@ class ByteWindows {
     Matrix<T> sample = bounded(evenly_spaced(points, std::min<Index>(points.rows(), 128)));
     const Index tail = sample.rows() / 50;
     for (Index feature = 0; feature < sample.cols(); ++feature) {
+      // Only the two tails of a feature need to be in order.
       T* const values = &sample(0, feature);
       T* const end = values + sample.rows();
       std::partial_sort(values, values + tail + 1, end);
@@ -95,6 +96,7 @@ class ByteWindows {
     const auto widest = [&](Index inset) { return (sample.row(last - inset) - sample.row(inset)).maxCoeff(); };
     const T half = T{0.625} * (widest(tail) > 0 ? widest(tail) : widest(0));
     for (Index feature = 0; feature < sample.cols(); ++feature) {
+      // The window is centred on the whole range, as far as it can be and still hold the bulk.
       const T middle = (sample(0, feature) + sample(last, feature)) / 2;
       origins_(feature) =
           std::min(std::max(middle, sample(last - tail, feature) - half), sample(tail, feature) + half) - half;

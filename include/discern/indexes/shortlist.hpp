@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <discern/core/matrix.hpp>
 #include <span>
+#include <utility>
 #include <vector>
 
 namespace discern {
@@ -80,25 +81,45 @@ class Shortlist {
 
  private:
   /// A longer list is kept as a heap, so that an offer costs log k and not k.
-  static constexpr Index longest_sorted = 128;
+  static constexpr Index longest_sorted = 32;
 
   bool offer_to_long_list(Neighbor<Scalar> offered) {
     if (within_ != nullptr) {
       within_->push_back(offered);
       return true;
     }
-    if (size_ == std::ssize(places_)) {
-      if (!(offered < places_.front())) {
-        return false;
+    if (size_ < places()) {
+      places_[size_++] = offered;
+      if (size_ < places()) {
+        return true;
       }
-      std::pop_heap(places_.begin(), places_.begin() + size_--);
+      std::make_heap(places_.begin(), places_.end());
+    } else if (offered < places_.front()) {
+      replace_furthest(offered);
+    } else {
+      return false;
     }
-    places_[size_++] = offered;
-    std::push_heap(places_.begin(), places_.begin() + size_);
-    if (size_ == std::ssize(places_)) {
-      bound_ = places_.front().distance;
-    }
+    bound_ = places_.front().distance;
     return true;
+  }
+
+  /// One pass down the heap, where the standard's pop and push take two. The choice of a child does not branch.
+  void replace_furthest(Neighbor<Scalar> offered) {
+    Index hole = 0;
+    for (Index child = 1; child < size_; child = 2 * hole + 1) {
+      const Neighbor<Scalar>& left = places_[child];
+      const Neighbor<Scalar>& right = places_[std::min(child + 1, size_ - 1)];
+      if (left.distance == right.distance) [[unlikely]] {
+        child += static_cast<Index>(left.row < right.row);
+      } else {
+        child += static_cast<Index>(left.distance < right.distance);
+      }
+      if (places_[child] < offered) {
+        break;
+      }
+      places_[std::exchange(hole, child)] = places_[child];
+    }
+    places_[hole] = offered;
   }
 
   std::span<Neighbor<Scalar>> places_;

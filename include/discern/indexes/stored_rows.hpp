@@ -40,12 +40,8 @@ class StoredRows {
   bool offer(const M& metric, const Row<T>& query, Index row, Shortlist<T>& list) const {
     const Row<T> reference = (*this)[row];
     if constexpr (std::same_as<M, Euclidean> || std::same_as<M, Manhattan>) {
-      // Most are turned down, and a sum in T shows that in half the time of the canonical one.
-      const T key =
-          dispatch([&](auto target) { return pair_sum(target, M::step(), query.data(), reference.data(), features_); });
-      const T limit = KeyMargin<T>(static_cast<double>(features_))
-                          .limit(power_of(M::step(), double{list.bound()} + least_positive<T>));
-      if (key > limit && limit < most_of<T>) {
+      // Most wide rows are turned down, and a sum in T shows that in half the time of the canonical one.
+      if (features_ > 64 && surely_beyond(M::step(), query, reference, list.bound())) {
         return false;
       }
     }
@@ -53,6 +49,13 @@ class StoredRows {
   }
 
  private:
+  template <class Step>
+  static bool surely_beyond(Step step, const Row<T>& a, const Row<T>& b, double bound) {
+    const T limit = KeyMargin<T>(static_cast<double>(a.size())).limit(power_of(step, bound + least_positive<T>));
+    return limit < most_of<T> &&
+           dispatch([&](auto target) { return pair_sum(target, step, a.data(), b.data(), a.size()); }) > limit;
+  }
+
   Index features_;
   Buffer<T> values_;
 };
