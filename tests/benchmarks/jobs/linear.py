@@ -64,6 +64,17 @@ ROWS = [
         )
         for method, peers in PEERS.items()
     ),
+    *(
+        Row("untuned-linear", data, method, {"method": method, "storage": "dense"}, PEERS[method][peer : peer + 1])
+        for data, method, peer in [
+            ("plain-10000x32-c100", "logistic", 1),
+            ("plain-2000x2000-c5", "logistic", 1),
+            ("tails-100000x32-c5", "linear SVM", 0),
+            ("plain-2000x2000-c5", "linear SVM", 2),
+            ("plain-1500x2000-c5", "least squares", 0),
+            ("rare-10000x32-c1000", "least squares", 0),
+        ]
+    ),
     Row(
         "mlp",
         "fashion",

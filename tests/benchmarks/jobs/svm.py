@@ -51,6 +51,7 @@ PEERS = [
     Peer("scikit-learn (LIBSVM)", libsvm_predict),
     Peer("scikit-learn (LIBSVM)", lambda trial: fit(trial, sklearn.svm.SVC, time_prediction=False)),
 ]
+LIBSVM_ALONE = Peer("scikit-learn (LIBSVM)", lambda trial: fit(trial, sklearn.svm.SVC, time_prediction=True))
 ROWS = [
     Row("svm", "letter", "C = 10", {"c": 10, "accuracy": 0.97}, PEERS),
     Row("svm", "shuttle", "C = 10", {"c": 10, "accuracy": 0.9986}, PEERS),
@@ -60,6 +61,8 @@ ROWS = [
     Row("svm", "fashion", "C = 10", {"c": 10, "accuracy": 0.8985}, PEERS[:1]),
     Row("svm", "overlap20", "C = 1", {"c": 1}, PEERS),
     Row("svm", "a9a", "C = 1", {"c": 1}, PEERS),
+    Row("untuned-svm", "tails-5000x32-c5", "C = 1", {"c": 1}, PEERS),
+    Row("untuned-svm", "plain-2000x32-c100", "C = 1", {"c": 1}, [LIBSVM_ALONE]),
 ]
 
 
