@@ -17,7 +17,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   };
   CsvOptions options{.batch_rows = 3};
   if ((data[0] & 1) != 0) options.missing = Missing::nan;
-  if ((data[0] & 2) != 0) options.text = Text::categories;
+  if ((data[0] & 2) != 0) options.text = (data[0] & 32) != 0 ? Text::categories_or_skip : Text::categories;
   if ((data[0] & 4) != 0) options.label = no_label;
   if ((data[0] & 8) != 0) options.header = (data[0] & 16) != 0;
   options.like = check(options);
