@@ -6,6 +6,7 @@
 #include <discern/decision/calibration.hpp>
 #include <discern/decision/calibration_fit.hpp>
 #include <discern/decision/held_out.hpp>
+#include <discern/decision/wrapping_scorer.hpp>
 #include <discern/simd/softmax.hpp>
 #include <string_view>
 #include <utility>
@@ -15,32 +16,24 @@ namespace detail {
 
 /// Its scores are the logarithms of its probabilities, up to a constant for each row.
 template <class S>
-class CalibratedScorer {
+class CalibratedScorer : public WrappingScorer<S> {
  public:
   using Scalar = typename S::Scalar;
 
-  CalibratedScorer(S inner, Calibration calibration) : inner_(std::move(inner)), calibration_(std::move(calibration)) {}
+  CalibratedScorer(S inner, Calibration calibration)
+      : WrappingScorer<S>(std::move(inner)), calibration_(std::move(calibration)) {}
 
   /// That of the fit to all rows.
   Report report() const
     requires requires(const S& inner) { inner.report(); }
   {
-    return inner_.report();
+    return this->wrapped().report();
   }
-
-  Index block_rows() const
-    requires requires(const S& inner) { inner.block_rows(); }
-  {
-    return inner_.block_rows();
-  }
-
-  Index row_work() const { return detail::row_work(inner_); }
-  bool takes_missing() const { return detail::takes_missing(inner_); }
 
   template <class Block>
     requires Scorer<S, Block>
   void score_block(const Block& rows, OutputRows<Scalar> scores) const {
-    inner_.score_block(rows, scores);
+    this->wrapped().score_block(rows, scores);
     calibration_.scores_to_logits(scores);
   }
 
@@ -55,7 +48,7 @@ class CalibratedScorer {
   void write_to(Writer& out) const
     requires Savable<S>
   {
-    out.record(inner_);
+    out.record(this->wrapped());
     calibration_.write_to(out);
   }
   static CalibratedScorer read_from(Reader& in, Shape shape) {
@@ -64,7 +57,6 @@ class CalibratedScorer {
   }
 
  private:
-  S inner_;
   Calibration calibration_;
 };
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <discern/core/fit.hpp>
+#include <discern/decision/wrapping_scorer.hpp>
 #include <discern/simd/tile.hpp>
 #include <string_view>
 #include <type_traits>
@@ -37,29 +38,23 @@ class NegatedRisks {
 
 /// Scores each decision by its negated risk under the probabilities of `S`.
 template <class S>
-class LeastRiskScorer {
+class LeastRiskScorer : public WrappingScorer<S> {
  public:
   using Scalar = typename S::Scalar;
 
-  LeastRiskScorer(S inner, Eigen::MatrixXd loss) : inner_(std::move(inner)), loss_(std::move(loss)), risks_(loss_) {
-    if constexpr (requires { inner_.has_probabilities(); }) {
-      require(inner_.has_probabilities(), "a risk needs probabilities, but the trainer gives none: use Calibrated");
+  LeastRiskScorer(S inner, Eigen::MatrixXd loss)
+      : WrappingScorer<S>(std::move(inner)), loss_(std::move(loss)), risks_(loss_) {
+    if constexpr (requires(const S& own) { own.has_probabilities(); }) {
+      require(this->wrapped().has_probabilities(),
+              "a risk needs probabilities, but the trainer gives none: use Calibrated");
     }
   }
-
-  Index block_rows() const
-    requires requires(const S& inner) { inner.block_rows(); }
-  {
-    return inner_.block_rows();
-  }
-  Index row_work() const { return detail::row_work(inner_); }
-  bool takes_missing() const { return detail::takes_missing(inner_); }
 
   template <class Block>
     requires ProbabilisticScorer<S, Block>
   void score_block(const Block& rows, OutputRows<Scalar> scores) const {
     const ScratchRows<Scalar> probabilities(scores.rows(), scores.cols());
-    inner_.probability_block(rows, probabilities.output());
+    this->wrapped().probability_block(rows, probabilities.output());
     risks_.compute(probabilities.input(), scores);
   }
 
@@ -67,7 +62,7 @@ class LeastRiskScorer {
   void write_to(Writer& out) const
     requires Savable<S>
   {
-    out.record(inner_);
+    out.record(this->wrapped());
     out.put(loss_);
   }
   static LeastRiskScorer read_from(Reader& in, Shape shape) {
@@ -75,7 +70,6 @@ class LeastRiskScorer {
   }
 
  private:
-  S inner_;
   Eigen::MatrixXd loss_;
   NegatedRisks<Scalar> risks_;
 };

@@ -6,6 +6,7 @@
 #include <discern/core/fit.hpp>
 #include <discern/core/random.hpp>
 #include <discern/decision/held_out.hpp>
+#include <discern/decision/wrapping_scorer.hpp>
 #include <limits>
 #include <optional>
 #include <span>
@@ -46,30 +47,22 @@ T positive_lead(T negative, T positive) {
 }
 
 template <class S>
-class NeymanPearsonScorer {
+class NeymanPearsonScorer : public WrappingScorer<S> {
  public:
   using Scalar = typename S::Scalar;
 
   NeymanPearsonScorer(S inner, Scalar threshold, double confidence)
-      : inner_(std::move(inner)), threshold_(threshold), confidence_(confidence) {}
+      : WrappingScorer<S>(std::move(inner)), threshold_(threshold), confidence_(confidence) {}
 
   /// A sample is positive if the trainer's score for `classes()[1]` leads that for `classes()[0]` by more than this.
   Scalar threshold() const { return threshold_; }
   /// The least probability, over the draw of the training rows, that this model keeps the bound.
   double confidence() const { return confidence_; }
 
-  Index block_rows() const
-    requires requires(const S& inner) { inner.block_rows(); }
-  {
-    return inner_.block_rows();
-  }
-  Index row_work() const { return detail::row_work(inner_); }
-  bool takes_missing() const { return detail::takes_missing(inner_); }
-
   template <class Block>
     requires Scorer<S, Block>
   void score_block(const Block& rows, OutputRows<Scalar> scores) const {
-    inner_.score_block(rows, scores);
+    this->wrapped().score_block(rows, scores);
     for (Index row = 0; row < scores.rows(); ++row) {
       scores(row, 1) = positive_lead(scores(row, 0), scores(row, 1)) - threshold_;
       scores(row, 0) = 0;  // A tie goes to the first class, which keeps the bound.
@@ -80,7 +73,7 @@ class NeymanPearsonScorer {
   void write_to(Writer& out) const
     requires Savable<S>
   {
-    out.record(inner_);
+    out.record(this->wrapped());
     out.put(threshold_, confidence_);
   }
   static NeymanPearsonScorer read_from(Reader& in, Shape shape) {
@@ -89,7 +82,6 @@ class NeymanPearsonScorer {
   }
 
  private:
-  S inner_;
   Scalar threshold_;
   double confidence_;
 };
