@@ -5,7 +5,9 @@
 #include <discern/core/memory.hpp>
 #include <discern/core/parallel.hpp>
 #include <discern/core/row_source.hpp>
+#include <discern/core/team.hpp>
 #include <discern/simd/tile.hpp>
+#include <functional>
 #include <limits>
 #include <span>
 #include <tuple>
@@ -33,6 +35,25 @@ struct alignas(64) ClusterTally {
 #include <discern/simd/for_each_target.hpp>
 
 namespace discern::detail {
+
+/// The clusters' sums, with each pair rounded to one double.
+struct RoundedSums {
+  std::vector<ClusterTally> tallies;
+  std::vector<double> sums;
+
+  RoundedSums& operator+=(const RoundedSums& other) {
+    require(other.sums.size() == sums.size() && other.tallies.size() == tallies.size(), "KMeans: k differs");
+    for (std::size_t cluster = 0; cluster < tallies.size(); ++cluster) {
+      const ClusterTally& more = other.tallies[cluster];
+      tallies[cluster].weight[0] += more.weight[0];
+      tallies[cluster].weight[1] += more.weight[1];
+      tallies[cluster].rows += more.rows;
+    }
+    std::transform(sums.begin(), sums.end(), other.sums.begin(), sums.begin(), std::plus{});
+    return *this;
+  }
+  static auto fields(auto& self) { return std::tie(self.tallies, self.sums); }
+};
 
 /// The weighted sum of each cluster's rows, kept up to date from the rows that move.
 ///
@@ -91,6 +112,26 @@ class ClusterSums {
     return *this;
   }
   static auto fields(auto& self) { return std::tie(self.tallies_, self.sums_); }
+
+  /// The sums of all members' rows.
+  ClusterSums of_team(const Team& team) const {
+    ClusterSums all = *this;
+    if constexpr (std::same_as<T, double>) {
+      team.merge(all);
+    } else {  // One double has digits enough for a mean of floats, and halves the message.
+      RoundedSums rounded{tallies_, std::vector<double>(sums_.size() / 2)};
+      for (std::size_t first = 0; first < rounded.sums.size(); first += width_) {
+        const double* highs = &sums_[2 * first];
+        std::transform(highs, highs + width_, highs + width_, &rounded.sums[first], std::plus{});
+      }
+      team.merge(rounded);
+      all.tallies_ = std::move(rounded.tallies);
+      for (std::size_t first = 0; first < rounded.sums.size(); first += width_) {
+        std::fill_n(std::copy_n(&rounded.sums[first], width_, &all.sums_[2 * first]), width_, 0.0);
+      }
+    }
+    return all;
+  }
 
   /// The clusters without a row of positive weight.
   std::vector<Index> empty_clusters() const {

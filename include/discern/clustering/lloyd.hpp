@@ -50,7 +50,7 @@ class Lloyd {
   void end_pass() {
     std::optional<ClusterSums<T>> of_team;
     if (data_.team().size() > 1) {
-      data_.team().merge(of_team.emplace(sums_));
+      of_team = sums_.of_team(data_.team());
     }
     const ClusterSums<T>& sums = of_team ? *of_team : sums_;
     if (const std::vector<Index> empty = sums.empty_clusters(); empty.empty()) {
