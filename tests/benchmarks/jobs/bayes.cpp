@@ -10,8 +10,15 @@ int main(int argc, char** argv) {
   const auto race = [&](const auto& trainer) {
     program.answer("labels", program.time([&] { return fit(trainer, data.X, data.y).predict(data.Q); }));
   };
+  const Bayes naive{.density = Gaussian{.covariance = Covariance::diagonal}};
   if (program.is("method", "mean")) {
     race(NearestMean{});
+  } else if (program.is("method", "calibrated")) {
+    race(Calibrated{.trainer = naive});
+  } else if (program.is("method", "median")) {
+    race(Pipeline{Impute{}, naive});
+  } else if (program.is("method", "pca")) {
+    race(Pipeline{Pca{.components = 10}, naive});
   } else {
     const std::map<std::string, Covariance> forms{
         {"diagonal", Covariance::diagonal}, {"tied", Covariance::tied}, {"full", Covariance::full}};

@@ -41,6 +41,10 @@ ROWS = [
         for data, k in SHAPES
     ),
     *(Row("kmeans-defaults", data, f"k = {k}", {"k": k}, [ONEDAL, *SKLEARN]) for data, k in SHAPES if k != 100),
+    *(
+        Row("untuned-kmeans", data, f"k = {k}", {"k": k, "iterations": 50}, [*SKLEARN, Peer("oneDAL", onedal)])
+        for data, k in [("tails-20000x32-c8", 8), ("plain-4000x2000-c8", 8)]
+    ),
 ]
 
 

@@ -59,16 +59,20 @@ def scikit_learn(trial: Trial) -> Answer:
     return {"weights": em.weights_, "means": em.means_, "covariances": em.covariances_}
 
 
+def em_row(table: str, data: str, components: int, covariance: str) -> Row:
+    options = {"components": components, "covariance": covariance, "iterations": 20}
+    peers = [Peer("oneDAL", onedal), Peer("scikit-learn", scikit_learn)]
+    return Row(table, data, f"{components} {covariance}", options, peers)
+
+
 ROWS = [
-    Row(
-        "mixture",
-        data,
-        f"{components} {covariance}",
-        {"components": components, "covariance": covariance, "iterations": 20},
-        [Peer("oneDAL", onedal), Peer("scikit-learn", scikit_learn)],
-    )
-    for data, components in [("fashion50", 16), ("satellite", 6)]
-    for covariance in ["full", "diagonal"]
+    *(
+        em_row("mixture", data, components, covariance)
+        for data, components in [("fashion50", 16), ("satellite", 6)]
+        for covariance in ["full", "diagonal"]
+    ),
+    em_row("untuned-mixture", "plain-200000x2-c8", 8, "full"),
+    em_row("untuned-mixture", "plain-20000x128-c8", 8, "diagonal"),
 ]
 
 
