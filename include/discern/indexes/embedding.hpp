@@ -9,6 +9,7 @@
 #include <discern/metrics/mahalanobis.hpp>
 #include <limits>
 #include <optional>
+#include <type_traits>
 #include <utility>
 
 namespace discern {
@@ -141,7 +142,8 @@ class Embedding {
 
   M metric_;
   RowVector<T> center_;
-  std::optional<Projection<float>> projection_;
+  /// In float, written so as to depend on T: the projection is then compiled only where an embedding is used.
+  std::optional<Projection<std::enable_if_t<Real<T>, float>>> projection_;
 };
 
 }  // namespace detail

@@ -49,8 +49,8 @@ double sum_steps(Target target, Step step, const T* a, const T* b, Index feature
   constexpr int chains = canonical_vector_features / lanes<double>;
   Vec<double> sums[chains];
   DISCERN_UNROLL
-  for (int c = 0; c < chains; ++c) {
-    sums[c] = Vec<double>{};
+  for (Vec<double>& sum : sums) {
+    sum = Vec<double>{};  // GCC clears a whole array with a slow string instruction.
   }
   Index j = 0;
   while (j + canonical_vector_features <= features) {
