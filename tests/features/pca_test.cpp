@@ -1,6 +1,7 @@
 #include <cmath>
 #include <discern/core/batches.hpp>
 #include <discern/features/pca.hpp>
+#include <numbers>
 #include <vector>
 
 #include "support/batches.hpp"
@@ -40,6 +41,18 @@ TEST_CASE("eigenpairs are orthonormal and solve their equation, whatever the spe
     CHECK(std::ranges::is_sorted(values, std::greater{}));
     CHECK(gap(product(vectors, vectors.transpose()), MatrixXd::Identity(matrix.rows(), matrix.rows())) < 1e-13);
     CHECK(gap(product(vectors, matrix), values.asDiagonal() * vectors) <= 1e-13 * values(0));
+  }
+}
+
+TEST_CASE("a matrix that is large enough to share among threads has the eigenvalues of a string") {
+  constexpr Index size = 270;
+  // The inverse of a string's second differences, with one end free.
+  const MatrixXd matrix =
+      MatrixXd::NullaryExpr(size, size, [](Index i, Index j) { return static_cast<double>(std::min(i, j) + 1); });
+  const Eigen::VectorXd values = detail::Eigenpairs<>(matrix, {}).values();
+  for (const Index i : {Index{0}, Index{1}, size - 1}) {
+    const double sine = std::sin(static_cast<double>(2 * i + 1) * std::numbers::pi / (4 * size + 2));
+    CHECK(values(i) == Approx(1 / (4 * sine * sine)).epsilon(1e-9));
   }
 }
 
