@@ -33,7 +33,8 @@ namespace detail {
 
 template <class M>
 ModelHeader header_of(const M& model, const Columns& columns) {
-  ModelHeader header{.scalar = std::string(scalar_name<typename M::Scalar>), .features = model.features(), .columns = columns};
+  ModelHeader header{
+      .scalar = std::string(scalar_name<typename M::Scalar>), .features = model.features(), .columns = columns};
   if constexpr (requires { typename M::Label; }) header.set_labels(model.classes());
   header.check_columns();
   return header;

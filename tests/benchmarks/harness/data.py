@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-
 from harness import untuned
 
 CACHE = Path(os.environ["DISCERN_BENCHMARK_CACHE"])
