@@ -1,8 +1,10 @@
 #pragma once
 
 #include <algorithm>
+#include <discern/core/sort.hpp>
 #include <discern/evaluation/trials.hpp>
 #include <discern/nearest/knn.hpp>
+#include <functional>
 #include <span>
 #include <utility>
 #include <vector>
@@ -26,7 +28,7 @@ struct SharedWork<Knn<M, I>> {
       if (family.empty()) {
         return;
       }
-      std::ranges::stable_sort(family, {}, [](const auto& each) { return each.trainer->k; });
+      sort_stably(family, std::less{}, [](const auto& each) { return each.trainer->k; });
       const std::vector<Answers> answers = poll(family, fold);
       for (std::size_t i = 0; i < family.size(); ++i) {
         trials.record(family[i].number, fold, answers[i]);
@@ -48,8 +50,8 @@ struct SharedWork<Knn<M, I>> {
       Ballot uniform(Vote::uniform, train.y, train.weights, train.classes);
       Ballot by_distance(Vote::distance, train.y, train.weights, train.classes);
       index.for_each_nearest(block, widest.k, [&](Index query, std::span<const Neighbor<Scalar>> nearest) {
-        uniform.clear();
-        by_distance.clear();
+        uniform.open(query);
+        by_distance.open(query);
         for (std::size_t i = 0; i < family.size(); ++i) {
           Ballot& ballot = family[i].trainer->vote == Vote::uniform ? uniform : by_distance;
           while (ballot.voters() < family[i].trainer->k) {

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
+#include <discern/core/sort.hpp>
 #include <discern/evaluation/trials.hpp>
 #include <discern/svm/distance_table.hpp>
 #include <discern/svm/held_out_scores.hpp>
 #include <discern/svm/svm.hpp>
+#include <functional>
 #include <optional>
 #include <tuple>
 #include <utility>
@@ -29,7 +31,7 @@ struct SharedWork<Svm<Kernel>> {
     trials.run(families, [&](Family family, const Fold<Scalar, Kind>& fold) {
       std::vector<Answers> answers;
       if (has_one_optimum(*family[0].trainer) && (family.size() > 1 || table)) {
-        std::ranges::stable_sort(family, {}, [](const auto& each) { return each.trainer->c; });
+        sort_stably(family, std::less{}, [](const auto& each) { return each.trainer->c; });
         try {
           answers = follow_path(family, trials.data(), fold, table);
         } catch (const Error&) {
@@ -89,7 +91,7 @@ struct SharedWork<Svm<Kernel>> {
         const FormulaGram<Scalar> gram(Rbf{largest}.formula(), data.X);
         if (gram.cost() >= 2 * TableGram<Scalar>::cost()) {
           std::vector<Index> order = positions(data.rows());
-          std::ranges::stable_sort(order, {}, [&](Index row) { return data.y[row]; });
+          sort_stably(order, std::less{}, [&](Index row) { return data.y[row]; });
           return DistanceTable<Scalar>(gram, largest, order, data.monitor);
         }
       }
