@@ -30,11 +30,13 @@ catch_discover_tests(unit_tests)
 if(DISCERN_BUILD_MPI)
   file(GLOB sources CONFIGURE_DEPENDS mpi/*.cpp)
   discern_catch_tests(mpi_tests 1 ${sources})
+  set_target_properties(mpi_tests PROPERTIES EXCLUDE_FROM_ALL ON)
   target_compile_options(mpi_tests PRIVATE -O0)
   target_link_libraries(mpi_tests PRIVATE discern::mpi)
   foreach(ranks 1 2 3)
     add_test(NAME "the MPI tests pass on ${ranks} ranks"
       COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/mpi/launch ${ranks} $<TARGET_FILE:mpi_tests> --order decl)
+    set_tests_properties("the MPI tests pass on ${ranks} ranks" PROPERTIES LABELS deployment)
   endforeach()
 endif()
 
@@ -69,6 +71,7 @@ foreach(source IN LISTS sources)
   add_test(NAME "misuse ${name} is named" COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/misuse/check ${source} ${check_syntax})
 endforeach()
 
+# Tests with the label `deployment` are left to their stage of .ci/run.
 set(ways find_package FetchContent include_path)
 if(DISCERN_BUILD_MPI)
   list(APPEND ways mpi_component)
@@ -76,6 +79,7 @@ endif()
 foreach(way IN LISTS ways)
   add_test(NAME "a project uses discern through ${way}"
     COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package/check ${way} ${compiler})
+  set_tests_properties("a project uses discern through ${way}" PROPERTIES LABELS deployment)
 endforeach()
 
 add_test(NAME "folders include only the layers below them" COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/support/check_layers)
