@@ -83,8 +83,8 @@ TEST_CASE("text labels are joined across ranks") {
 TEST_CASE("bad input on one rank throws the same error on all") {
   const MatrixXd good{{0, 1}, {2, 3}};
   const std::vector<int> y{0, 1};
-  const auto fit_with = [&](const MatrixXd& last_X, const std::vector<int>& last_y) {
-    (void)mpi::fit(MPI_COMM_WORLD, NearestMean{}, world.is_last() ? last_X : good, world.is_last() ? last_y : y);
+  const auto fit_with = [&](const MatrixXd& last_rows, const std::vector<int>& last_y) {
+    (void)mpi::fit(MPI_COMM_WORLD, NearestMean{}, world.is_last() ? last_rows : good, world.is_last() ? last_y : y);
   };
   CHECK_THROWS_WITH(fit_with(MatrixXd{{0, 1}, {std::nan(""), 3}}, y),
                     mentions(blamed(world.size - 1) + "row 1, column 0 is NaN"));
