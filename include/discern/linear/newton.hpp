@@ -164,7 +164,8 @@ class Newton : public RowLosses<Design> {
     const Index width = design().width();
     RowMatrix<double> lowers(outputs() * width, width);
     parallel_for(outputs(), [&](Index output) {
-      hessians_[output].update(design(), this->curvatures().data() + output * design_block_rows, this->block_size(),
+      const auto all = this->curvatures();  // Empty on a rank without rows.
+      hessians_[output].update(design(), all.empty() ? nullptr : &all[output * design_block_rows], this->block_size(),
                                this->rows().weights, at_.penalty, roughness, monitor_);
       lowers.middleRows(output * width, width) = hessians_[output].lower();
     });
