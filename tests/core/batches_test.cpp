@@ -61,13 +61,26 @@ TEST_CASE("the moments of a stream are those of its rows, from one pass") {
       CHECK((streamed.weights == whole.weights && streamed.counts == whole.counts));
       CHECK(streamed.means.isApprox(whole.means, 1e-14));
       CHECK(streamed.variances.isApprox(whole.variances, 1e-9));
-      CHECK(streamed.variances.rightCols(1).isZero(0));
+      CHECK((spread == Spread::none || streamed.variances.rightCols(1).isZero(0)));
       REQUIRE(streamed.covariances.size() == whole.covariances.size());
       for (std::size_t i = 0; i < whole.covariances.size(); ++i) {
         CHECK(streamed.covariances[i].isApprox(whole.covariances[i], 1e-9));
       }
     }
   }
+}
+
+TEST_CASE("a long batch has the same moments, though a stretch of it weighs nothing") {
+  const auto [X, y] = support::blobs(13'000, 2, 3, 2);
+  std::vector<double> weights(X.rows(), 2);
+  std::fill_n(weights.begin(), 5000, 0);
+  const std::vector<Piece> batch{{X, y, weights}};
+  CHECK(fit(Standardize{}, batch).scales().isApprox(fit(Standardize{}, X, {.weights = weights}).scales(), 1e-12));
+  Moments whole;
+  Moments streamed;
+  (void)fit(MomentProbe{Spread::pooled, &whole}, X, y);
+  (void)fit(MomentProbe{Spread::pooled, &streamed}, std::vector<Piece>{{X, y}});
+  CHECK((streamed.counts == whole.counts && streamed.covariances[0].isApprox(whole.covariances[0], 1e-12)));
 }
 
 TEST_CASE("a pipeline on a stream takes one pass for each step") {

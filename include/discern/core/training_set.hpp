@@ -80,6 +80,15 @@ struct TrainingSet {
             monitor.silent()};
   }
 
+  /// The dense rows from `first` up to `end`, whose values it borrows.
+  TrainingSet slice(Index first, Index end) const {
+    const auto of_rows = [&]<class Value>(const std::vector<Value>& all) {
+      return all.empty() ? all : std::vector<Value>(all.begin() + first, all.begin() + end);
+    };
+    return {
+        Kind(X.matrix().middleRows(first, end - first)), of_rows(y), classes, of_rows(weights), {}, monitor.silent()};
+  }
+
   /// Numbers the classes that have rows from 0, in the same order, and returns their former numbers.
   std::vector<int> drop_absent_classes() {
     auto [present, codes] = detail::encode_labels(y);

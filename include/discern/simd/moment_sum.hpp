@@ -82,7 +82,7 @@ class MomentSum {
       }
       join(groups[i], std::move(other));
     }
-    if (spread_ == Spread::pooled) {
+    if (spread_ == Spread::pooled && !groups.empty()) {
       pooled_ += part.weights.sum() * part.covariances[0];
     }
   }

@@ -223,10 +223,15 @@ template <Real Scalar>
 Moments joined_moments(const TrainingStream<Scalar>& data, bool by_class, Spread spread) {
   MomentSum<> sum(data.features(), spread);
   const std::vector<int> order = data.discover_classes([&](const TrainingSet<Scalar>& part, Index /*first*/) {
-    if (part.total_weight() > 0) {
-      const auto [moments, groups] = moments_of_part(part, by_class, spread);
-      sum.add(moments, groups);
-    }
+    // Narrow rows are cut into slices, each of which makes all its passes on one thread and in its cache.
+    const Index slice_rows = part.features() <= 32 ? std::max(4096, 256 * part.classes) : part.rows();
+    const Index slices = std::max<Index>(1, part.rows() / slice_rows);
+    const auto of_slice = [&](Index i) {
+      const TrainingSet<Scalar> slice = part.slice(part.rows() * i / slices, part.rows() * (i + 1) / slices);
+      return slice.total_weight() > 0 ? moments_of_part(slice, by_class, spread)
+                                      : std::pair<Moments, std::vector<int>>{};
+    };
+    parallel_reduce(slices, of_slice, [&](const auto& found) { sum.add(found.first, found.second); });
   });
   data.team().merge(sum);
   return std::move(sum).of(by_class && !order.empty() ? order : std::vector{0});

@@ -1,7 +1,6 @@
 #include <discern/bayes/bayes.hpp>
 #include <discern/clustering/k_means.hpp>
 #include <discern/core/batches.hpp>
-#include <discern/evaluation/confusion.hpp>
 #include <discern/io/csv.hpp>
 
 #include "../harness/csv_text.hpp"
@@ -34,13 +33,14 @@ int main(int argc, char** argv) {
   const bench::Program program(argc, argv);
   const std::string path = program.text("scratch") + "/large.csv";
   const std::string small = program.text("scratch") + "/small.csv";
+  double copies = 0;
   {
-    // The large file repeats the small one's rows, so both must give the same means and centres.
+    // The large file repeats the small one's rows, so it must give the models of those rows with a weight.
     const auto data = program.data();
     const std::string rows = bench::csv_rows(data, 20'000);
     std::ofstream(small, std::ios::binary) << bench::csv_header(data) << rows;
     std::ofstream file(path, std::ios::binary);
-    for (file << bench::csv_header(data); file.tellp() < Index{2} << 30;) file << rows;
+    for (file << bench::csv_header(data); file.tellp() < Index{2} << 30; ++copies) file << rows;
   }
   std::ofstream("/proc/self/clear_refs") << 5;  // The peak of memory starts again from here.
 
@@ -68,6 +68,7 @@ int main(int argc, char** argv) {
   program.answer("peak", std::vector{peak_mebibytes()});
   program.answer("centers", clusters.centers());
   program.answer("centers_in_memory", fit(means, whole.X).centers());
-  program.answer("agreement",
-                 std::vector{accuracy(bayes.predict(whole.X), fit(Bayes{}, whole.X, whole.y).predict(whole.X))});
+  const std::vector weights(whole.y.size(), copies);
+  program.answer("scores", bayes.scores(whole.X));
+  program.answer("scores_in_memory", fit(Bayes{}, whole.X, whole.y, {.weights = weights}).scores(whole.X));
 }
