@@ -3,6 +3,7 @@
 #include <cmath>
 #include <concepts>
 #include <discern/core/error.hpp>
+#include <discern/core/fit.hpp>
 #include <discern/core/row_source.hpp>
 #include <discern/core/sparse.hpp>
 #include <discern/linear/least_squares_solver.hpp>

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <discern/core/fit.hpp>
 #include <discern/core/training_set.hpp>
 #include <discern/linear/dual_descent.hpp>
 #include <discern/linear/problems.hpp>

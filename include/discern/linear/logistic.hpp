@@ -2,6 +2,7 @@
 
 #include <concepts>
 #include <discern/core/concepts.hpp>
+#include <discern/core/fit.hpp>
 #include <discern/core/row_source.hpp>
 #include <discern/linear/problems.hpp>
 #include <discern/linear/scorer.hpp>

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstdint>
 #include <discern/core/error.hpp>
+#include <discern/core/fit.hpp>
 #include <discern/core/model.hpp>
 #include <discern/core/random.hpp>
 #include <discern/core/sparse.hpp>
