@@ -25,7 +25,7 @@ file(GLOB sources CONFIGURE_DEPENDS */*.cpp)
 list(FILTER sources EXCLUDE REGEX "/(benchmarks|fuzz|misuse|mpi|package|tool)/[^/]*$")
 discern_catch_tests(unit_tests ${DISCERN_TEST_UNITS} ${sources})
 target_link_libraries(unit_tests PRIVATE discern::discern)
-catch_discover_tests(unit_tests)
+catch_discover_tests(unit_tests PROPERTIES LABELS unit)
 
 if(DISCERN_BUILD_MPI)
   file(GLOB sources CONFIGURE_DEPENDS mpi/*.cpp)
