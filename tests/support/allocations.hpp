@@ -2,6 +2,7 @@
 // Sanitizers bring their own malloc, so there, and on other C libraries, the checks that need this are left out.
 #pragma once
 
+#include <cerrno>
 #include <cstddef>
 #include <cstdlib>
 
@@ -46,6 +47,10 @@ void* __libc_memalign(std::size_t alignment, std::size_t size);
 }
 [[gnu::weak]] void* aligned_alloc(std::size_t alignment, std::size_t size) noexcept {
   return support::admit_allocation(size) ? __libc_memalign(alignment, size) : nullptr;
+}
+[[gnu::weak]] int posix_memalign(void** memory, std::size_t alignment, std::size_t size) noexcept {
+  *memory = support::admit_allocation(size) ? __libc_memalign(alignment, size) : nullptr;
+  return *memory == nullptr ? ENOMEM : 0;
 }
 }
 // NOLINTEND(readability-identifier-naming, misc-definitions-in-headers)
