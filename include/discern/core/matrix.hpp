@@ -52,6 +52,18 @@ class NumberMatrix : public Eigen::MatrixXd {
 namespace detail {
 
 template <class T>
+struct PreciseOf {
+  using Type = double;
+};
+
+/// The scalar of sums and solves, for data of any type T: always double.
+///
+/// A compiler builds Eigen's expressions on a plain `double` as it parses them, in every program. Those on `Precise<T>`
+/// wait until their template is used.
+template <class T>
+using Precise = typename PreciseOf<T>::Type;
+
+template <class T>
 inline constexpr T infinity = std::numeric_limits<T>::infinity();
 template <class T>
 inline constexpr T most_of = std::numeric_limits<T>::max();
