@@ -217,4 +217,12 @@ template <class T, BatchSource Source>
   return detail::with_progress(data.monitor, [&] { return learner.learn(data); });
 }
 
+/// \cond
+template <class T, BatchSource Source,
+          detail::Misuse Cause = "this is no StreamTrainer or StreamLearner: it needs all rows at once">
+  requires(!StreamLearner<T, detail::BatchScalar<Source>> && !StreamTrainer<T, detail::BatchScalar<Source>>) &&
+              detail::Method<T>
+auto fit(const T&, const Source&, const FitOptions& = {}) = delete;
+/// \endcond
+
 }  // namespace discern

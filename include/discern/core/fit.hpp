@@ -6,6 +6,7 @@
 #include <discern/core/error.hpp>
 #include <discern/core/input.hpp>
 #include <discern/core/labels.hpp>
+#include <discern/core/misuse.hpp>
 #include <discern/core/model.hpp>
 #include <discern/core/progress.hpp>
 #include <discern/core/training_set.hpp>
@@ -26,6 +27,15 @@ namespace detail {
 
 template <class Input>
 using ScalarOf = typename SamplesOf<Input>::Scalar;
+
+template <class T, class Input>
+concept TrainerFor = Trainer<T, ScalarOf<Input>, SamplesOf<Input>>;
+template <class T, class Input>
+concept LearnerFor = Learner<T, ScalarOf<Input>, SamplesOf<Input>>;
+
+/// It keeps the deleted overloads of `fit` from other people's calls. Test it last, since it compiles the method.
+template <class T>
+concept Method = Trainer<T> || Learner<T>;
 
 /// The first row is called `row_offset`.
 inline void check_each_weight(const std::vector<double>& weights, Index rows, Index row_offset = 0) {
@@ -99,8 +109,7 @@ auto with_progress(const Monitor& monitor, const Work& work) {
 ///
 /// For a semi-supervised trainer the labels may be `std::optional`, and empty where they are not known.
 template <class T, SampleMatrix Input, Labels List>
-  requires Trainer<T, detail::ScalarOf<Input>, detail::SamplesOf<Input>> &&
-           (SemiSupervisedTrainer<T> || !PartialLabels<List>)
+  requires detail::TrainerFor<T, Input> && (SemiSupervisedTrainer<T> || !PartialLabels<List>)
 [[nodiscard]] auto fit(const T& trainer, const Input& X, const List& y, const FitOptions& options = {}) {
   auto [classes, codes] = detail::encode_training_labels(y);
   auto data = detail::checked_training_set(detail::samples_for(trainer, X), std::move(codes), classes.size(), options);
@@ -113,11 +122,47 @@ template <class T, SampleMatrix Input, Labels List>
 
 /// Fits a method that needs no labels, such as a clustering or a scaling.
 template <class T, SampleMatrix Input>
-  requires Learner<T, detail::ScalarOf<Input>, detail::SamplesOf<Input>>
+  requires detail::LearnerFor<T, Input>
 [[nodiscard]] auto fit(const T& learner, const Input& X, const FitOptions& options = {}) {
   const auto data = detail::checked_training_set(detail::samples_for(learner, X), options);
   return detail::with_progress(data.monitor, [&] { return learner.learn(data); });
 }
+
+/// \cond
+template <class T, class Input, Labels List,
+          detail::Misuse Cause = "X must be a SampleMatrix: an Eigen matrix of float or double">
+  requires(!SampleMatrix<Input>) && detail::Method<T>
+auto fit(const T&, const Input&, const List&, const FitOptions& = {}) = delete;
+
+template <class T, detail::EigenList Input,
+          detail::Misuse Cause = "X must be a SampleMatrix: an Eigen matrix of float or double">
+  requires(!SampleMatrix<Input>) && detail::Method<T>
+auto fit(const T&, const Input&, const FitOptions& = {}) = delete;
+
+template <class T, SampleMatrix Input, class List,
+          detail::Misuse Cause = "y must be Labels: a sized range or an Eigen vector of an ordered type">
+  requires(!Labels<List> && !std::same_as<List, FitOptions>) && detail::Method<T>
+auto fit(const T&, const Input&, const List&, const FitOptions& = {}) = delete;
+
+template <class T, SampleMatrix Input, PartialLabels List,
+          detail::Misuse Cause = "only a SemiSupervisedTrainer, such as SelfTraining, takes optional labels">
+  requires(!SemiSupervisedTrainer<T>) && detail::TrainerFor<T, Input>
+auto fit(const T&, const Input&, const List&, const FitOptions& = {}) = delete;
+
+template <class T, SampleMatrix Input, Labels List,
+          detail::Misuse Cause = "this Trainer needs dense rows, not sparse ones or sequences">
+  requires(!detail::TrainerFor<T, Input>) && Trainer<T>
+auto fit(const T&, const Input&, const List&, const FitOptions& = {}) = delete;
+
+template <class T, SampleMatrix Input, Labels List,
+          detail::Misuse Cause = "a Learner takes no labels: call fit(method, X)">
+  requires(!detail::TrainerFor<T, Input> && !Trainer<T>) && Learner<T>
+auto fit(const T&, const Input&, const List&, const FitOptions& = {}) = delete;
+
+template <class T, SampleMatrix Input, detail::Misuse Cause = "a Trainer needs labels: call fit(method, X, y)">
+  requires(!detail::LearnerFor<T, Input>) && detail::TrainerFor<T, Input>
+auto fit(const T&, const Input&, const FitOptions& = {}) = delete;
+/// \endcond
 
 /// The type of a fitted classifier, for members and signatures.
 template <class T, Real Scalar = double, class Label = int>

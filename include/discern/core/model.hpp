@@ -7,6 +7,7 @@
 #include <discern/core/input.hpp>
 #include <discern/core/labels.hpp>
 #include <discern/core/memory.hpp>
+#include <discern/core/misuse.hpp>
 #include <optional>
 #include <span>
 #include <utility>
@@ -189,6 +190,18 @@ class ClassifierModel : public S {
     decide_rows(sample.block(), &label);
     return label;
   }
+
+  /// \cond
+  template <SampleMatrix Queries,
+            detail::Misuse Cause = "this is no ProbabilisticScorer: fit the method inside Calibrated">
+    requires(!ProbabilisticScorer<S, detail::BlockOf<Queries, S>>) && Scorer<S, detail::BlockOf<Queries, S>>
+  auto probabilities(const Queries&) const = delete;
+
+  template <class Queries,
+            detail::Misuse Cause = "predict_one takes one sample, and predict a SampleMatrix of float or double">
+    requires(!SampleMatrix<Queries>)
+  auto predict(const Queries&) const = delete;
+  /// \endcond
 
  protected:
   const S& scorer() const { return *this; }
