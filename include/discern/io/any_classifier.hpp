@@ -37,6 +37,7 @@ class AnyClassifier {
   /// The columns that were saved with the model. As a reader's `like` option, they match a file's columns by name.
   const Columns& columns() const { return header_.columns; }
 
+  template <class = void>
   bool has_probabilities() const {
     return std::visit([](const auto& model) { return model.has_probabilities(); }, model_);
   }

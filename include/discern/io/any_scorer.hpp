@@ -31,6 +31,7 @@ class AnyScorer {
   void decide_block(const Rows<T>& rows, Index /*classes*/, std::span<int> out) const { held_->decide(rows, out); }
 
   Index block_rows() const { return held_->block_rows; }
+  Index row_work() const { return held_->row_work; }
   bool has_probabilities() const { return held_->has_probabilities; }
   bool takes_missing() const { return held_->takes_missing; }
 
@@ -41,6 +42,7 @@ class AnyScorer {
  private:
   struct Interface {
     Index block_rows = 0;
+    Index row_work = 0;
     bool has_probabilities = false;
     bool takes_missing = false;
 
@@ -58,6 +60,7 @@ class AnyScorer {
    public:
     Held(S scorer, Shape shape) : scorer_(std::move(scorer)), shape_(shape) {
       this->block_rows = detail::block_rows(scorer_, shape.features, shape.classes);
+      this->row_work = detail::row_work(scorer_);
       this->has_probabilities =
           detail::has_probabilities<Rows<T>>(scorer_) || detail::has_probabilities<SequenceBlock<T>>(scorer_);
       this->takes_missing = detail::takes_missing(scorer_);

@@ -24,7 +24,8 @@ struct ArffAttribute {
   std::vector<std::string> values{};  ///< Of a nominal attribute.
 };
 
-inline std::vector<std::string> take_nominal_values(ArffLine& line) {
+template <class = void>
+std::vector<std::string> take_nominal_values(ArffLine& line) {
   std::vector<std::string> values;
   while (line.at_word()) values.emplace_back(line.word("a value").text);
   if (!line.take('}')) line.refuse("the list of values does not end in '}'");
@@ -39,7 +40,8 @@ inline std::vector<std::string> take_nominal_values(ArffLine& line) {
 }
 
 /// Reads what follows "@attribute".
-inline ArffAttribute take_attribute(ArffLine& line, std::size_t number) {
+template <class = void>
+ArffAttribute take_attribute(ArffLine& line, std::size_t number) {
   using enum ArffAttribute::Type;
   ArffAttribute attribute{std::string(line.word("the attribute's name").text), number};
   if (line.take('{')) {
@@ -61,7 +63,8 @@ inline ArffAttribute take_attribute(ArffLine& line, std::size_t number) {
 }
 
 /// Reads up to and with the line "@data". The attributes inside a relational one are passed over.
-inline std::vector<ArffAttribute> read_arff_header(LinePieces& lines) {
+template <class = void>
+std::vector<ArffAttribute> read_arff_header(LinePieces& lines) {
   std::vector<ArffAttribute> attributes;
   int depth = 0;
   for (TextPiece piece = lines.next_line(); !piece.lines.empty(); piece = lines.next_line()) {

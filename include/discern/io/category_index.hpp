@@ -30,6 +30,7 @@ using WordMap = std::unordered_map<std::string, Value, WordHash, std::equal_to<>
 class CategoryIndex {
  public:
   CategoryIndex() = default;
+  template <class = void>
   explicit CategoryIndex(const std::vector<std::string>& categories) : size_(std::ssize(categories)) {
     for (Index position = 0; position < size_; ++position) {
       exact_.try_emplace(categories[position], position);
@@ -40,6 +41,7 @@ class CategoryIndex {
 
   [[nodiscard]] bool empty() const { return size_ == 0; }
 
+  template <class = void>
   [[nodiscard]] std::optional<Index> find(std::string_view word) const {
     const auto entry = exact_.find(word);
     return entry == exact_.end() ? std::nullopt : std::optional(entry->second);

@@ -34,7 +34,10 @@ struct FileColumns {
 
   [[nodiscard]] Index size() const { return std::ssize(names); }
 
-  [[nodiscard]] bool has(const std::string& name) const { return std::ranges::count(names, name) > 0; }
+  template <class = void>
+  [[nodiscard]] bool has(const std::string& name) const {
+    return std::ranges::count(names, name) > 0;
+  }
 
   /// A column without a name is called by its place in the file, as "column 1".
   [[nodiscard]] std::string name_of(Index column) const {
@@ -48,6 +51,7 @@ struct FileColumns {
     return size() > most_shown ? list + " and more" : list;
   }
 
+  template <class = void>
   [[nodiscard]] Index find(const CsvColumn& column) const {
     if (const Index* position = std::get_if<Index>(&column)) {
       require(*position >= -size() && *position < size(), file, " has only ", size(),
@@ -70,8 +74,9 @@ struct ChosenColumns {
 };
 
 /// The columns that are neither ignored nor the label.
-inline std::vector<Index> remaining_columns(const FileColumns& columns, const std::vector<CsvColumn>& ignore,
-                                            std::optional<Index> label) {
+template <class = void>
+std::vector<Index> remaining_columns(const FileColumns& columns, const std::vector<CsvColumn>& ignore,
+                                     std::optional<Index> label) {
   std::vector<Index> remaining(columns.size());
   std::iota(remaining.begin(), remaining.end(), 0);
   for (const CsvColumn& column : ignore) remaining[columns.find(column)] = -1;
@@ -81,7 +86,8 @@ inline std::vector<Index> remaining_columns(const FileColumns& columns, const st
 }
 
 /// Whether the training file named the features. If not, a reader has called them "column 3" or "feature 3".
-inline bool has_real_names(const Columns& like) {
+template <class = void>
+bool has_real_names(const Columns& like) {
   return std::ranges::any_of(like.feature_names, [](std::string_view name) {
     const bool stock = name.starts_with("column ") || name.starts_with("feature ");
     return !stock || !parse_number<Index>(name.substr(name.find(' ') + 1));
@@ -89,8 +95,8 @@ inline bool has_real_names(const Columns& like) {
 }
 
 /// Finds a model's features and label among some of a file's columns. Equal names are paired in order.
-inline ChosenColumns match_names(const FileColumns& columns, const std::vector<Index>& candidates,
-                                 const Columns& like) {
+template <class = void>
+ChosenColumns match_names(const FileColumns& columns, const std::vector<Index>& candidates, const Columns& like) {
   WordMap<std::vector<Index>> places;
   for (const Index column : candidates) places[columns.name_of(column)].push_back(column);
   for (auto& [name, left] : places) std::ranges::reverse(left);  // They are taken from the back.
@@ -115,7 +121,8 @@ inline ChosenColumns match_names(const FileColumns& columns, const std::vector<I
 }
 
 /// Where a model's features and label stood in its training file, and how wide that was.
-inline std::pair<ChosenColumns, Index> training_places(const Columns& like) {
+template <class = void>
+std::pair<ChosenColumns, Index> training_places(const Columns& like) {
   FileColumns training{"the model's training file", like.file_columns};
   if (!training.names.empty())
     return {match_names(training, remaining_columns(training, {}, {}), like), training.size()};
@@ -127,8 +134,8 @@ inline std::pair<ChosenColumns, Index> training_places(const Columns& like) {
 
 /// Finds a model's columns by their number and order. A file may have all the columns of the training file or only the
 /// ones that were used, and either with or without the label.
-inline ChosenColumns match_positions(const FileColumns& columns, const std::vector<Index>& candidates,
-                                     const Columns& like) {
+template <class = void>
+ChosenColumns match_positions(const FileColumns& columns, const std::vector<Index>& candidates, const Columns& like) {
   const auto [trained, width] = training_places(like);
   std::vector<Index> used = trained.features;
   if (trained.label) used.push_back(*trained.label);

@@ -23,7 +23,8 @@ namespace discern::detail {
 using CsvTable = std::span<const CsvRecord>;
 
 /// Whether the first record's cell in a column comes again below it, as a category does and a name does not.
-inline bool recurs(CsvTable table, std::size_t column) {
+template <class = void>
+bool recurs(CsvTable table, std::size_t column) {
   const CsvCell first = table.front().at(column);
   const auto is_same = [&](const CsvRecord& row) { return row.at(column).text == first.text; };
   return !first.is_missing() && std::ranges::any_of(table.subspan(1), is_same);
@@ -31,7 +32,8 @@ inline bool recurs(CsvTable table, std::size_t column) {
 
 /// How many records at the top are titles. Any text may stand above a header; above bare data, only lone phrases, since
 /// anything else could be a damaged row.
-inline std::size_t count_titles(CsvTable records) {
+template <class = void>
+std::size_t count_titles(CsvTable records) {
   const std::size_t width = usual_width(records);
   auto full = std::ranges::find(records, width, [](const CsvRecord& record) { return record.cells.size(); });
   // Most rows may leave their last cells empty, which a header does not.
@@ -47,7 +49,8 @@ inline std::size_t count_titles(CsvTable records) {
 
 /// Whether the first record names the columns: it has some text above the features, no number, and nothing that the
 /// rows below have too. Nothing, if that is not clear.
-inline std::optional<bool> looks_like_header(CsvTable table, const ChosenColumns& chosen) {
+template <class = void>
+std::optional<bool> looks_like_header(CsvTable table, const ChosenColumns& chosen) {
   int words = 0;
   int recurring = 0;
   int above_numbers = 0;
@@ -70,7 +73,8 @@ inline std::optional<bool> looks_like_header(CsvTable table, const ChosenColumns
 }
 
 /// The same for a file that is read for a model, which may have a single row.
-inline bool looks_like_header_for(const CsvRecord& first, const Columns& like) {
+template <class = void>
+bool looks_like_header_for(const CsvRecord& first, const Columns& like) {
   std::unordered_set<std::string> cells;
   for (const CsvCell& cell : first.cells) cells.insert(cell.word());
   const auto is_cell = [&](const std::string& word) { return cells.contains(word); };
@@ -93,7 +97,8 @@ inline bool counts_rows(CsvTable rows, std::size_t column) {
 }
 
 /// Whether a column could hold the rows' names: whole numbers or words that count or do not repeat.
-inline bool names_rows(CsvTable rows, std::size_t column) {
+template <class = void>
+bool names_rows(CsvTable rows, std::size_t column) {
   std::unordered_set<std::string_view> names;
   for (const CsvRecord& row : rows) {
     const CsvCell cell = row.at(column);
@@ -104,7 +109,8 @@ inline bool names_rows(CsvTable rows, std::size_t column) {
 }
 
 /// Whether the header has no cell above the row names, as R's `write.table` leaves it.
-inline bool header_skips_row_names(CsvTable table) {
+template <class = void>
+bool header_skips_row_names(CsvTable table) {
   const CsvTable rows = table.subspan(1);
   const auto is_one_longer = [&](const CsvRecord& row) { return row.width == table.front().width + 1; };
   const auto starts_quoted = [](const CsvRecord& row) { return row.cells.front().kind == CsvCell::Kind::quoted; };
@@ -130,6 +136,7 @@ class NumericHeaderWatch {
   }
 
   /// Each label ends in '\0'.
+  template <class = void>
   void see(std::string_view labels) {
     constexpr std::size_t many_classes = 10'000;
     while (watching_ && !labels.empty()) {

@@ -43,7 +43,8 @@ struct CsvLayout {
   std::size_t data_start = 0;  ///< The bytes above the first row.
 };
 
-inline char find_separator(std::string_view& lines, const CsvOptions& options, std::string_view file) {
+template <class = void>
+char find_separator(std::string_view& lines, const CsvOptions& options, std::string_view file) {
   const std::optional<char> declared = take_separator_line(lines);
   if (const std::optional<char> given = options.separator ? options.separator : declared) {
     require(std::string_view(",;\t |:~^").find(*given) != std::string_view::npos, file,
@@ -68,7 +69,8 @@ inline std::optional<char> evident_decimal(CsvTable rows, const CsvLayout& layou
 }
 
 /// Fills in the decimal mark and the styles.
-inline void describe_numbers(CsvLayout& layout, CsvTable rows, const CsvOptions& options) {
+template <class = void>
+void describe_numbers(CsvLayout& layout, CsvTable rows, const CsvOptions& options) {
   const std::optional<char> known = options.decimal ? options.decimal : evident_decimal(rows, layout);
   layout.decimal = known.value_or(layout.separator == ';' ? ',' : '.');
   layout.reads_amounts = options.text != Text::refuse || options.like;
@@ -88,7 +90,8 @@ inline void describe_numbers(CsvLayout& layout, CsvTable rows, const CsvOptions&
   }
 }
 
-inline bool starts_with_header(CsvTable table, const CsvLayout& layout, const CsvOptions& options) {
+template <class = void>
+bool starts_with_header(CsvTable table, const CsvLayout& layout, const CsvOptions& options) {
   const std::string& file = layout.columns.file;
   const auto is_name = [](const CsvColumn& column) { return std::holds_alternative<std::string>(column); };
   const bool uses_names = (options.label && is_name(*options.label)) || std::ranges::any_of(options.ignore, is_name) ||
@@ -105,7 +108,8 @@ inline bool starts_with_header(CsvTable table, const CsvLayout& layout, const Cs
   return *header;
 }
 
-inline std::vector<std::string> names_in_header(CsvTable table, const CsvLayout& layout) {
+template <class = void>
+std::vector<std::string> names_in_header(CsvTable table, const CsvLayout& layout) {
   std::vector<std::string> names(header_skips_row_names(table) ? 1 : 0);
   for (const CsvCell& cell : table.front().cells) {
     require(cell.kind <= CsvCell::Kind::quoted, layout.columns.file, ", line ", layout.first_line, ", column ",
@@ -123,7 +127,8 @@ inline std::size_t width_without_header(CsvTable table, const std::optional<Colu
 }
 
 /// Notes the margins, and returns them with the columns of row names, which R and pandas save under no name.
-inline std::vector<Index> find_columns_without_data(CsvTable rows, bool header, CsvLayout& layout) {
+template <class = void>
+std::vector<Index> find_columns_without_data(CsvTable rows, bool header, CsvLayout& layout) {
   std::vector<Index> unused;
   for (Index column = 0; column < layout.columns.size(); ++column) {
     const std::string& name = layout.columns.names[column];
@@ -140,7 +145,8 @@ inline std::vector<Index> find_columns_without_data(CsvTable rows, bool header, 
 }
 
 /// Fills in the names of the columns, and chooses among them.
-inline void describe_columns(CsvLayout& layout, CsvTable table, bool header, CsvOptions options) {
+template <class = void>
+void describe_columns(CsvLayout& layout, CsvTable table, bool header, CsvOptions options) {
   layout.columns.names =
       header ? names_in_header(table, layout) : std::vector<std::string>(width_without_header(table, options.like));
   require(options.like || !options.label || layout.columns.size() >= 2, layout.columns.file, ", line ",
@@ -156,7 +162,8 @@ inline void describe_columns(CsvLayout& layout, CsvTable table, bool header, Csv
 }
 
 /// `lines` is the top of the file.
-inline CsvLayout find_csv_layout(std::string_view lines, const CsvOptions& options, const std::string& file) {
+template <class = void>
+CsvLayout find_csv_layout(std::string_view lines, const CsvOptions& options, const std::string& file) {
   require(!options.decimal || options.decimal == '.' || options.decimal == ',', file,
           ": the decimal mark must be '.' or ','");
   std::string_view body = lines;

@@ -29,7 +29,8 @@ struct CsvRecord {
 };
 
 /// The first records that are not blank: a hundred, or fewer if they are long.
-inline std::vector<CsvRecord> sample_records(std::string_view lines, char separator) {
+template <class = void>
+std::vector<CsvRecord> sample_records(std::string_view lines, char separator) {
   std::vector<CsvRecord> records;
   CsvCursor cursor(lines, separator);
   while (!cursor.at_end() && records.size() < (cursor.position() < 100'000 ? 100U : 10U)) {
@@ -49,7 +50,8 @@ inline std::vector<CsvRecord> sample_records(std::string_view lines, char separa
 }
 
 /// The most common number of cells, and the larger of two equally common ones.
-inline std::size_t usual_width(std::span<const CsvRecord> records) {
+template <class = void>
+std::size_t usual_width(std::span<const CsvRecord> records) {
   std::map<std::size_t, int> counts;
   std::pair<int, std::size_t> best{0, 0};
   for (const CsvRecord& record : records) best = std::max(best, {++counts[record.cells.size()], record.cells.size()});
@@ -64,6 +66,7 @@ struct SeparatorScore {
   int split_records = 0;
   bool splits_all = true;
 
+  template <class = void>
   SeparatorScore(std::string_view lines, char separator) {
     for (const CsvRecord& record : sample_records(lines, separator)) {
       splits_all = splits_all && record.width >= 2;
@@ -76,7 +79,8 @@ struct SeparatorScore {
 
 /// The separator that leaves the most text in cells that are numbers, and among equals the one that splits the
 /// most lines. So "1,5;a" is split at the semicolon.
-inline char guess_separator(std::string_view lines) {
+template <class = void>
+char guess_separator(std::string_view lines) {
   char chosen = ',';
   SeparatorScore best({}, chosen);
   for (const char separator : {'\t', ';', '|', ',', ' '}) {
@@ -97,7 +101,8 @@ inline char guess_separator(std::string_view lines) {
 }
 
 /// Without a label, a file may have one column, and what looks like a separator may be part of a number or a name.
-inline char guess_separator_without_label(std::string_view lines, std::optional<char> decimal, std::string_view file) {
+template <class = void>
+char guess_separator_without_label(std::string_view lines, std::optional<char> decimal, std::string_view file) {
   const char separator = guess_separator(lines);
   bool has_numbers = false;
   bool splits_phrase = false;

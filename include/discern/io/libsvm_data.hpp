@@ -85,7 +85,8 @@ class LibsvmReader {
 };
 
 /// Completes a layout from a quick pass, before a dense matrix is allocated.
-inline LibsvmLayout dense_layout(TextSource& source, const LibsvmLayout& given) {
+template <class = void>
+LibsvmLayout dense_layout(TextSource& source, const LibsvmLayout& given) {
   const LibsvmExtent extent = skim_libsvm_file(source.start_pass());
   LibsvmLayout layout = extent.complete(given, source.name());
   check_density(source.name(), extent.rows, *layout.features, extent.entries,

@@ -12,13 +12,13 @@ namespace discern::detail {
 ///
 /// This is the second method of Wu, Lin and Weng. It updates one class at a time and stops early, by LIBSVM's rule,
 /// since the exact minimum would differ from what `svm-predict` prints.
-template <class = void>
-void couple_pairwise(Rows<double> wins, Eigen::Map<Eigen::VectorXd> p) {
+template <Real T>
+void couple_pairwise(Rows<T> wins, Eigen::Map<Vector<T>> p) {
   const Index classes = p.size();
-  const ScratchRows<double> memory(classes + 1, classes);
+  const ScratchRows<T> memory(classes + 1, classes);
   auto all = memory.output();
   auto Q = all.topRows(classes);
-  Eigen::Map<Eigen::VectorXd> slopes(memory.row(classes), classes);
+  Eigen::Map<Vector<T>> slopes(memory.row(classes), classes);
   Q = -wins.cwiseProduct(wins.transpose());
   Q.diagonal() = wins.colwise().squaredNorm();
   p.setConstant(1 / static_cast<double>(classes));
@@ -35,11 +35,11 @@ void couple_pairwise(Rows<double> wins, Eigen::Map<Eigen::VectorXd> p) {
 }
 
 /// Writes the probability of each place, given a query's decision for each pair of places.
-template <class = void>
-void libsvm_probabilities(const LibsvmHeader& header, const double* decisions, double* probabilities) {
+template <Real T>
+void libsvm_probabilities(const LibsvmHeader& header, const T* decisions, T* probabilities) {
   const int classes = header.size();
-  const ScratchRows<double> memory(classes, classes);
-  OutputRows<double> wins = memory.output();
+  const ScratchRows<T> memory(classes, classes);
+  OutputRows<T> wins = memory.output();
   wins.setZero();
   for (int one = 0, pair = 0; one < classes; ++one) {
     for (int other = one + 1; other < classes; ++other, ++pair) {
@@ -52,7 +52,7 @@ void libsvm_probabilities(const LibsvmHeader& header, const double* decisions, d
     probabilities[0] = wins(0, 1);
     probabilities[1] = wins(1, 0);
   } else {
-    couple_pairwise(memory.input(), {probabilities, classes});
+    couple_pairwise<T>(memory.input(), {probabilities, classes});
   }
 }
 

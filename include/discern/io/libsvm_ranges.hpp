@@ -44,6 +44,7 @@ class RangeFileParser {
  public:
   explicit RangeFileParser(const std::filesystem::path& path) : name_(path.string()), contents_(read_text(path)) {}
 
+  template <class = void>
   FeatureRanges parse(int first_index) {
     constexpr int most_features = 1 << 24;
     LibsvmLine line = needed_line();

@@ -31,7 +31,8 @@ struct LibsvmLayout {
 namespace detail {
 
 /// The first index and the width that the user has fixed, directly or through `like`.
-inline LibsvmLayout checked_layout(const LibsvmLayout& given, std::string_view file) {
+template <class = void>
+LibsvmLayout checked_layout(const LibsvmLayout& given, std::string_view file) {
   LibsvmLayout layout{given.first_index, given.features};
   if (given.like) {
     const Columns& like = *given.like;
@@ -135,7 +136,8 @@ LibsvmRows<Scalar> parse_libsvm_rows(const TextPiece& piece, const LibsvmLayout&
 }
 
 /// Looks only at each row's first and last index, since indices increase. It leaves faults to `parse_libsvm_rows`.
-inline LibsvmExtent skim_libsvm_rows(const TextPiece& piece) {
+template <class = void>
+LibsvmExtent skim_libsvm_rows(const TextPiece& piece) {
   LibsvmExtent extent;
   for (std::string_view rest = piece.lines; !rest.empty();) {
     LibsvmLine line(piece, take_line(rest));
@@ -155,7 +157,8 @@ inline LibsvmExtent skim_libsvm_rows(const TextPiece& piece) {
   return extent;
 }
 
-inline LibsvmExtent skim_libsvm_file(TextReader text) {
+template <class = void>
+LibsvmExtent skim_libsvm_file(TextReader text) {
   LibsvmExtent extent;
   LinePieces lines(std::move(text));
   for (auto pieces = lines.next(); !pieces.empty(); pieces = lines.next()) {

@@ -85,8 +85,8 @@ class LibsvmScorer {
 
   /// Writes the decisions with the file's order and signs.
   template <class Block>
-  void decision_block(const Block& rows, OutputRows<double> decisions) const {
-    const ScratchRows<double> sorted(rows.rows(), pairs());
+  void decision_block(const Block& rows, OutputRows<Precise<T>> decisions) const {
+    const ScratchRows<Precise<T>> sorted(rows.rows(), pairs());
     std::visit([&](const auto& decider) { decide(decider, machines_, rows, sorted.output()); }, decider_);
     for (int one = 0, pair = 0; one < header_.size(); ++one) {
       for (int other = one + 1; other < header_.size(); ++other, ++pair) {
@@ -111,9 +111,9 @@ class LibsvmScorer {
   /// Calls `use(row, decisions, merits)` with each query's probabilities or votes, by place.
   template <class Block, class Use>
   void judge(const Block& rows, const Use& use) const {
-    const ScratchRows<double> decisions(rows.rows(), pairs());
+    const ScratchRows<Precise<T>> decisions(rows.rows(), pairs());
     decision_block(rows, decisions.output());
-    const Scratch<double> merits(header_.size());
+    const Scratch<Precise<T>> merits(header_.size());
     for (Index row = 0; row < rows.rows(); ++row) {
       if (has_probabilities()) {
         libsvm_probabilities(header_, decisions.row(row), merits.data());

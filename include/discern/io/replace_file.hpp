@@ -43,7 +43,8 @@ inline void write_pieces(std::FILE* file, std::initializer_list<std::string_view
 /// its old content or all of the new: they go to a file beside it, which then takes its name.
 ///
 /// A link is followed, and an old file keeps its permissions. A pipe or a device is written directly.
-inline void replace_file(const std::filesystem::path& path, std::initializer_list<std::string_view> pieces) {
+template <class = void>
+void replace_file(const std::filesystem::path& path, std::initializer_list<std::string_view> pieces) {
   namespace fs = std::filesystem;
   fs::path draft;
   try {

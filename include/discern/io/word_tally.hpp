@@ -21,7 +21,8 @@ namespace discern::detail {
 inline constexpr std::string_view decimal_digits = "0123456789";
 
 /// Whether a word is spelt like 2024-01-31, 31/1/24, 12:30 or 31 Jan 2024.
-inline bool is_date_or_time(std::string_view word) {
+template <class = void>
+bool is_date_or_time(std::string_view word) {
   std::string shape;  // '9' for a run of digits that could be a part of a date, '#' for any other
   for (std::string_view rest = word; !rest.empty();) {
     const std::size_t digits = leading_digits(rest);
@@ -37,7 +38,8 @@ inline bool is_date_or_time(std::string_view word) {
 }
 
 /// What is left of a word such as 12 kg or USD 1,200.50 without its number. A code such as A11 gives nothing.
-inline std::optional<std::string> unit_of(std::string_view word) {
+template <class = void>
+std::optional<std::string> unit_of(std::string_view word) {
   const std::size_t first = word.find_first_of(decimal_digits);
   if (first == std::string_view::npos) return std::nullopt;
   const std::size_t end = std::min(word.find_first_not_of("0123456789.,' ", first), word.size());
@@ -79,6 +81,7 @@ class WordTally {
 
   [[nodiscard]] bool empty() const { return entries_.empty(); }
 
+  template <class = void>
   [[nodiscard]] std::vector<std::string> sorted() const {
     std::vector<std::string> words;
     for (const auto& [word, entry] : entries_) words.push_back(word);
@@ -87,6 +90,7 @@ class WordTally {
   }
 
   /// Why the cells should not be taken for categories, if there is a reason.
+  template <class = void>
   [[nodiscard]] std::optional<WordProblem> doubt() const {
     Group numbers;
     Group words;
