@@ -5,6 +5,7 @@
 
 #include "support/catch.hpp"
 #include "support/data.hpp"
+#include "support/full_disk.hpp"
 #include "support/temporary_file.hpp"
 
 namespace libsvm_ranges_test {
@@ -59,6 +60,13 @@ TEST_CASE("range files pass between here and svm-scale") {
   CHECK(svm_scale("-r", written, Q).isApprox(ours.transform(Q), 1e-5));
   CHECK(read_libsvm_ranges(theirs.path()).transform(Q) == ours.transform(Q));
   CHECK(read_libsvm_ranges(written.path()).transform(Q) == ours.transform(Q));
+}
+
+TEST_CASE("a full disk leaves an old range file whole") {
+  const TemporaryFile file("x\n0 1\n");
+  const auto scaling = fit(ScaleToRange{}, MatrixXd{{1, 2, 3}, {4, 5, 6}});
+  CHECK_THROWS_WITH((FullDisk(10), write_libsvm_ranges(scaling, file.path())), mentions("cannot write"));
+  CHECK(contents_of(file.path()) == "x\n0 1\n");
 }
 
 TEST_CASE("a range file scales samples of any width") {

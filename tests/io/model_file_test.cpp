@@ -1,6 +1,3 @@
-#include <sys/resource.h>
-
-#include <csignal>
 #include <discern/decision/reject.hpp>
 #include <discern/features/pipeline.hpp>
 #include <discern/features/standardize.hpp>
@@ -20,6 +17,7 @@
 #include "support/allocations.hpp"
 #include "support/catch.hpp"
 #include "support/data.hpp"
+#include "support/full_disk.hpp"
 #include "support/model_bytes.hpp"
 #include "support/temporary_file.hpp"
 
@@ -35,12 +33,6 @@ namespace fs = std::filesystem;
 using Means = Model<NearestMean<>>;
 
 Means two_means(double second = 2) { return fit(NearestMean{}, column({1, second}), std::vector{3, 7}); }
-
-std::string contents_of(const fs::path& path) {
-  std::ostringstream text;
-  text << std::ifstream(path, std::ios::binary).rdbuf();
-  return text.str();
-}
 
 TEST_CASE("the checksum is the CRC-32 of zip") {
   CHECK(detail::crc32("123456789") == 0xCBF43926);
@@ -155,22 +147,8 @@ TEST_CASE("a save that fails leaves the old file whole, and nothing beside it") 
   fs::create_directory(folder);
   save(two_means(5), folder / "model");
 
-  // The limit on a file's size stands in for a full disk.
-  rlimit limit{};
-  getrlimit(RLIMIT_FSIZE, &limit);
-  const rlimit small{60, limit.rlim_max};
-  const auto handler = std::signal(SIGXFSZ, SIG_IGN);
-  setrlimit(RLIMIT_FSIZE, &small);
-  std::string message;
-  try {
-    save(two_means(6), folder / "model");
-  } catch (const Error& error) {
-    message = error.what();
-  }
-  setrlimit(RLIMIT_FSIZE, &limit);
-  (void)std::signal(SIGXFSZ, handler);
-
-  CHECK_THAT(message, mentions("cannot write") && mentions("model"));
+  CHECK_THROWS_WITH((FullDisk(60), save(two_means(6), folder / "model")),
+                    mentions("cannot write") && mentions("model"));
   CHECK(contents_of(folder / "model") == saved(two_means(5)));
   CHECK(std::distance(fs::directory_iterator(folder), {}) == 1);
   CHECK_THROWS_WITH(save(two_means(), folder / "absent" / "model"), mentions("cannot write"));

@@ -11,6 +11,7 @@
 
 #include "support/catch.hpp"
 #include "support/model_bytes.hpp"
+#include "support/temporary_file.hpp"
 
 namespace saved_models_test {
 
@@ -47,12 +48,6 @@ void check_answers(const std::string& name, const RowMatrix<double>& found) {
   }
 }
 
-std::string bytes_in(const fs::path& path) {
-  std::ostringstream bytes;
-  bytes << std::ifstream(path, std::ios::binary).rdbuf();
-  return bytes.str();
-}
-
 TEST_CASE("every saved classifier opens whole, and gives the scores that it gave") {
   Index opened = 0;
   for (const auto& entry : fs::directory_iterator(folder / "classifiers")) {
@@ -62,7 +57,7 @@ TEST_CASE("every saved classifier opens whole, and gives the scores that it gave
     const MatrixXd Q = queries(model.features());
     check_answers(name, name.ends_with("_sequences") ? model.scores(std::vector{Q}) : model.scores(Q));
     // Files with another index than Auto come back with Auto.
-    CHECK((name.starts_with("index_") || support::saved(model) == bytes_in(file)));
+    CHECK((name.starts_with("index_") || support::saved(model) == contents_of(file)));
     ++opened;
   }
   CHECK(opened == std::ssize(expected_answers()) - 4);

@@ -1,4 +1,6 @@
+#include <discern/io/csv_separator.hpp>
 #include <discern/io/text.hpp>
+#include <memory>
 #include <string>
 
 #include "support/catch.hpp"
@@ -24,6 +26,19 @@ TEST_CASE("a file that is absent, a folder or not text is refused by name") {
   CHECK_THROWS_WITH(read_text("absent.csv"), mentions("cannot open absent.csv"));
   CHECK_THROWS_WITH(read_text(DISCERN_EXAMPLE_DATA), mentions("cannot") && mentions(DISCERN_EXAMPLE_DATA));
   CHECK_THROWS_WITH(read_text(TemporaryFile(std::string("\xFF\xFEx\0,\0", 6)).path()), mentions("UTF-16"));
+}
+
+TEST_CASE("a line of 64 MiB is read, and one without end is refused before twice that") {
+  const auto read_first_line = [](std::size_t mebibytes) {
+    TextReader reader("long", std::make_shared<const std::string>(mebibytes << 20, '1'), 1 << 20);
+    return reader.top().size();
+  };
+  CHECK(read_first_line(64) == (64 << 20) + 1);
+  CHECK_THROWS_WITH(read_first_line(130), mentions("long has a line of more than 64 MiB"));
+}
+
+TEST_CASE("a CSV file with too many columns is refused at its first line") {
+  CHECK_THROWS_WITH(sample_records(std::string(most_csv_columns, ',') + "1\n", ','), mentions("2097152 columns"));
 }
 
 TEST_CASE("parse_number takes only a whole, finite number") {

@@ -1,16 +1,14 @@
 #pragma once
 
 #include <algorithm>
-#include <cerrno>
 #include <discern/core/error.hpp>
 #include <discern/features/scale_to_range.hpp>
 #include <discern/io/libsvm_line.hpp>
+#include <discern/io/replace_file.hpp>
 #include <discern/io/text.hpp>
 #include <filesystem>
-#include <fstream>
 #include <string>
 #include <string_view>
-#include <system_error>
 #include <utility>
 #include <vector>
 
@@ -119,13 +117,11 @@ template <Real Scalar = double>
 template <Real Scalar>
 void write_libsvm_ranges(const RangeScaling<Scalar>& scaling, const std::filesystem::path& path) {
   const auto& [lower, upper, minima, maxima] = scaling.ranges();
-  std::ofstream file(path, std::ios::binary);
-  file << detail::concat("x\n", lower, " ", upper, "\n");
+  std::string text = detail::concat("x\n", lower, " ", upper, "\n");
   for (Index j = 0; j < minima.size(); ++j) {
-    if (minima(j) < maxima(j)) file << detail::concat(j + 1, " ", minima(j), " ", maxima(j), "\n");
+    if (minima(j) < maxima(j)) text += detail::concat(j + 1, " ", minima(j), " ", maxima(j), "\n");
   }
-  file.close();
-  if (!file) detail::fail("cannot write ", path.string(), ": ", std::generic_category().message(errno));
+  detail::replace_file(path, {text});
 }
 
 }  // namespace discern
