@@ -11,14 +11,21 @@
 
 namespace {
 
-/// The library's messages name its options as `header`.
+/// The library's messages name its own options, such as `header`, and its functions.
 std::string in_terms_of_the_tool(std::string message) {
-  for (const std::string name : {"label", "ignore", "categorical", "header", "separator", "decimal"}) {
-    const std::string quoted = '`' + name + '`';
-    for (auto place = message.find(quoted); place != std::string::npos; place = message.find(quoted)) {
-      message.replace(place, quoted.size(), name == "header" ? "--header or --no-header" : "--" + name);
+  const auto replace = [&](const std::string& own, const std::string& ours) {
+    for (auto place = message.find(own); place != std::string::npos; place = message.find(own)) {
+      message.replace(place, own.size(), ours);
     }
+  };
+  for (const std::string name : {"label", "ignore", "categorical", "separator", "decimal"}) {
+    replace('`' + name + '`', "--" + name);
   }
+  replace("`header`", "--header or --no-header");
+  replace("Use read_libsvm_sparse,", "The tool holds rows dense. Use the library's sparse rows,");
+  replace("Read the training file with `features` large enough for all files of the set",
+          "Save the rows as a file, which may be wider than the model");
+  replace("Set `first_index` to 0 for all files of the set", "Number the features as the training file does");
   return message;
 }
 
