@@ -45,11 +45,11 @@ def chosen_rows(jobs: list[str], names: list[str] | None) -> dict[str, list[Row]
 
 
 def build_programs(rows: dict[str, list[Row]], with_peers: bool) -> None:
-    sources = {f"jobs/{job}" for job in rows}
+    sources = {race.discern(job).source for job in rows}
     if with_peers:
-        sources |= {peer.source for job in rows for row in rows[job] for peer in row.peers if peer.source}
+        sources |= {peer.source for job in rows for row in rows[job] for peer in row.peers}
     with ThreadPoolExecutor(machine.CORES) as pool:
-        list(pool.map(build.update, sorted(sources)))
+        list(pool.map(build.update, sorted(sources - {""}, reverse=True)))
 
 
 def run_row(job: str, row: Row, arguments: argparse.Namespace) -> report.Outcome:

@@ -22,11 +22,14 @@ PEER_LIBRARIES = {
 
 
 def executable(source: str) -> Path:
-    return CACHE / "build" / source
+    return PROJECT / ".build/main/examples/discern" if source == "tool" else CACHE / "build" / source
 
 
 def update(source: str) -> None:
     """Builds SOURCE.cpp, unless that was last done with the same command on the same text."""
+    if source == "tool":
+        subprocess.check_call([PROJECT / "examples/run", "--version"], stdout=subprocess.DEVNULL)
+        return
     file = BENCHMARKS / f"{source}.cpp"
     inputs = [file, *BENCHMARKS.glob("*/*.hpp")]
     if source.startswith("jobs/"):

@@ -4,6 +4,7 @@ The main process loads the libraries and the data and computes nothing, so it ha
 Each contestant then starts with everything loaded, and its threads are gone before the next one starts.
 """
 
+import importlib
 import math
 import multiprocessing
 import os
@@ -116,12 +117,15 @@ def enter(peer: Peer, row: Row, data: Data, scratch: Path, earlier: list[Result]
 
 
 def discern(job: str, isa: str | None = None) -> Peer:
+    """The program jobs/JOB.cpp, unless the job's module has its own contestant, `DISCERN`."""
+    own = getattr(importlib.import_module(f"jobs.{job}"), "DISCERN", None)
+
     def run(trial: Trial) -> Answer:
         if isa:
             os.environ["DISCERN_ISA"] = isa
-        return trial.run_program(f"jobs/{job}", {})
+        return own.run(trial) if own else trial.run_program(f"jobs/{job}", {})
 
-    return Peer("discern", run)
+    return Peer("discern", run, own.source if own else f"jobs/{job}")
 
 
 def fastest(results: list[Result], phase: str) -> Result | None:
