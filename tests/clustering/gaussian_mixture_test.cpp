@@ -72,7 +72,7 @@ TEMPLATE_TEST_CASE("the screen leaves out only responsibilities below rounding",
   const auto [X, y] = support::blobs(640, 26, 8, 2);
   const TrainingSet<double> data{Samples<double>(X), y, 8};
   const auto gaussians = detail::floored_gaussians(Covariance::full, class_moments(data, Spread::full),
-                                                   Eigen::RowVectorXd::Constant(26, 1e-6), 1e-12);
+                                                   Eigen::RowVectorXd::Constant(26, 1e-6).eval(), 1e-12);
   const detail::LogDensities<T> whole(gaussians);
   const RowMatrix<T> queries = X.topRows(208).cast<T>();
   const Rows<T> rows(queries.data(), 208, 26);

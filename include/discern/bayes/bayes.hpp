@@ -87,7 +87,7 @@ class BayesScorer : public Likelihoods {
     own.log_likelihood_block(rows, out);
   };
 
-  BayesScorer(Likelihoods likelihoods, Eigen::VectorXd priors)
+  BayesScorer(Likelihoods likelihoods, Vector<Precise<Scalar>> priors)
       : Likelihoods(std::move(likelihoods)), priors_(std::move(priors)), log_priors_(priors_.size()) {
     for (Index label = 0; label < priors_.size(); ++label) {
       log_priors_(label) = static_cast<Scalar>(std::log(priors_(label)));
@@ -95,7 +95,7 @@ class BayesScorer : public Likelihoods {
   }
 
   /// In the order of the classes.
-  const Eigen::VectorXd& priors() const { return priors_; }
+  const Vector<Precise<Scalar>>& priors() const { return priors_; }
 
   template <class Block>
     requires takes<Block>
@@ -137,7 +137,7 @@ class BayesScorer : public Likelihoods {
     Likelihoods::write_to(out);
   }
   static BayesScorer read_from(Reader& in, Shape shape) {
-    auto priors = in.matrix<Eigen::VectorXd>(shape.classes, 1, "a prior");
+    auto priors = in.matrix<Vector<Precise<Scalar>>>(shape.classes, 1, "a prior");
     in.expect((priors.array() >= 0).all() && std::abs(priors.sum() - 1) <= 1e-5, "the priors are no probabilities");
     return {Likelihoods::read_from(in, shape), std::move(priors)};
   }
@@ -154,7 +154,7 @@ class BayesScorer : public Likelihoods {
     require(within, "Bayes: a query lies too far from the training data: its density is 0 in every class");
   }
 
-  Eigen::VectorXd priors_;
+  Vector<Precise<Scalar>> priors_;
   RowVector<Scalar> log_priors_;
 };
 
@@ -183,7 +183,7 @@ struct Bayes {
     auto likelihoods = detail::learn_likelihoods(density, data);
     check_priors(class_count(data));  // A file has shown its classes only now.
     const Numbers masses = priors.empty() ? Numbers(data.class_weights()) : priors;
-    const auto shares = Eigen::VectorXd::Map(masses.data(), std::ssize(masses));
+    const auto shares = Vector<detail::Precise<Data>>::Map(masses.data(), std::ssize(masses));
     return detail::BayesScorer(std::move(likelihoods), shares / shares.sum());
   }
 

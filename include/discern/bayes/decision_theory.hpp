@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <discern/core/concepts.hpp>
 #include <discern/core/error.hpp>
@@ -31,17 +32,23 @@ inline void check_distribution(const Numbers& values, Index classes, std::string
 inline Eigen::VectorXd posteriors(const Numbers& priors, const Numbers& likelihoods) {
   detail::check_distribution(priors, std::ssize(likelihoods), "posteriors", "priors");
   Eigen::VectorXd joint(priors.size());  // In logarithms at first, since a product of small numbers can vanish.
+  double largest = -detail::infinity<double>;
   for (Index i = 0; i < joint.size(); ++i) {
     detail::require(std::isfinite(likelihoods[i]) && likelihoods[i] >= 0, "posteriors: likelihood ", i, " is ",
                     likelihoods[i], ", but it must be finite and not negative");
     joint(i) = std::log(priors[i]) + std::log(likelihoods[i]);
+    largest = std::max(largest, joint(i));
   }
-  const double largest = joint.maxCoeff();
   detail::require(std::isfinite(largest), "posteriors: every class has a prior or a likelihood of 0");
-  for (double& value : joint) {
-    value = std::exp(value - largest);
+  double sum = 0;
+  for (Index i = 0; i < joint.size(); ++i) {
+    joint(i) = std::exp(joint(i) - largest);
+    sum += joint(i);
   }
-  return joint / joint.sum();
+  for (Index i = 0; i < joint.size(); ++i) {
+    joint(i) /= sum;
+  }
+  return joint;
 }
 
 /// The expected loss of each decision, where `loss(i, j)` is the cost of deciding i when the truth is class j. The
@@ -50,7 +57,8 @@ template <DenseMatrix Loss>
 Eigen::VectorXd conditional_risks(const Loss& loss, const Numbers& posterior) {
   detail::check_distribution(posterior, loss.cols(), "conditional_risks", "posteriors");
   detail::require(loss.allFinite(), "conditional_risks: every loss must be finite");
-  return loss.matrix().template cast<double>().lazyProduct(Eigen::VectorXd::Map(posterior.data(), loss.cols()));
+  return loss.matrix().template cast<double>().lazyProduct(
+      Vector<detail::Precise<Loss>>::Map(posterior.data(), loss.cols()));
 }
 
 /// The mean of 1 - the largest posterior over the rows of `X`. It needs no labels: if the model is right and the rows

@@ -17,13 +17,13 @@ namespace detail {
 
 /// The whitening of tied Gaussians, cut down to the directions in which their means differ. The others add the same
 /// to every log density, so a prediction costs O(classes d) and not O(d^2).
-template <class = void>
-RowMatrix<double> discriminant_directions(const Gaussians& gaussians) {
-  const RowMatrix<double>& W = gaussians.whitenings[0];
-  RowMatrix<double> basis(std::min(gaussians.count(), W.rows()), W.cols());
+template <Real T>
+RowMatrix<T> discriminant_directions(const Gaussians<T>& gaussians) {
+  const RowMatrix<T>& W = gaussians.whitenings[0];
+  RowMatrix<T> basis(std::min(gaussians.count(), W.rows()), W.cols());
   Index rank = 0;
   for (Index i = 1; i < gaussians.count() && rank < basis.rows(); ++i) {
-    Eigen::RowVectorXd direction = (gaussians.means.row(i) - gaussians.means.row(0)).lazyProduct(W.transpose());
+    RowVector<T> direction = (gaussians.means.row(i) - gaussians.means.row(0)).lazyProduct(W.transpose());
     const double length = direction.norm();
     for (Index step = 0; step < 2 * rank; ++step) {  // Gram-Schmidt, twice over for orthogonality.
       direction -= direction.dot(basis.row(step % rank)) * basis.row(step % rank);
@@ -32,7 +32,7 @@ RowMatrix<double> discriminant_directions(const Gaussians& gaussians) {
       basis.row(rank++) = direction.normalized();
     }
   }
-  RowMatrix<double> projection = RowMatrix<double>::Zero(std::max<Index>(rank, 1), W.cols());
+  RowMatrix<T> projection = RowMatrix<T>::Zero(std::max<Index>(rank, 1), W.cols());
   for (Index j = 0; j < W.rows(); ++j) {
     for (Index i = 0; i < rank; ++i) {
       projection.row(i) += basis(i, j) * W.row(j);
@@ -46,7 +46,8 @@ class GaussianLikelihoods {
  public:
   using Scalar = T;
 
-  explicit GaussianLikelihoods(Gaussians gaussians) : gaussians_(std::move(gaussians)), densities_(gaussians_) {
+  explicit GaussianLikelihoods(Gaussians<Precise<T>> gaussians)
+      : gaussians_(std::move(gaussians)), densities_(gaussians_) {
     if (gaussians_.form == Covariance::tied) {
       densities_.project(gaussians_, discriminant_directions(gaussians_));
     }
@@ -59,13 +60,13 @@ class GaussianLikelihoods {
   static std::string_view kind() { return "gaussian"; }
   void write_to(Writer& out) const { out.put(gaussians_); }
   static GaussianLikelihoods read_from(Reader& in, Shape shape) {
-    Gaussians gaussians = Gaussians::read_from(in, shape);
+    auto gaussians = Gaussians<Precise<T>>::read_from(in, shape);
     in.expect(gaussians.count() == shape.classes, "it does not have one Gaussian for each class");
     return GaussianLikelihoods(std::move(gaussians));
   }
 
  private:
-  Gaussians gaussians_;
+  Gaussians<Precise<T>> gaussians_;
   LogDensities<T> densities_;
 };
 
@@ -89,7 +90,7 @@ struct Gaussian {
     if (with_tails) {
       estimate.widen_heavy_tails();
     }
-    detail::Gaussians gaussians = std::move(estimate).finish(shrinkage);
+    auto gaussians = std::move(estimate).finish(shrinkage);
     gaussians.weights.setConstant(1 / static_cast<double>(gaussians.count()));  // Bayes adds the priors.
     return detail::GaussianLikelihoods<T>(std::move(gaussians));
   }

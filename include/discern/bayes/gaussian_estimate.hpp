@@ -11,11 +11,11 @@
 namespace discern::detail {
 
 /// Turns the moments of groups of rows into Gaussians that the rows can support.
-template <class = void>
+template <Real T>
 class GaussianEstimate {
  public:
   /// `noise` is the relative error of the covariances.
-  GaussianEstimate(Covariance form, Moments moments, double noise)
+  GaussianEstimate(Covariance form, BasicMoments<T> moments, double noise)
       : form_(form),
         moments_(std::move(moments)),
         support_(moments_.support()),
@@ -29,7 +29,7 @@ class GaussianEstimate {
   /// with.
   void widen_heavy_tails() {
     constexpr double ordinary_kurtosis = 9;
-    const Eigen::RowVectorXd within = pooled_variances(moments_);
+    const RowVector<T> within = pooled_variances(moments_);
     for (Index j = 0; j < typical_.size(); ++j) {
       if (is_indicator(j, within(j))) {
         continue;
@@ -45,13 +45,13 @@ class GaussianEstimate {
   }
 
   /// Shrinks each covariance matrix by the given amount, or else by its own estimate.
-  Gaussians finish(std::optional<double> shrinkage) && {
+  Gaussians<T> finish(std::optional<double> shrinkage) && {
     if (form_ == Covariance::full && shrinkage.value_or(0) == 0) {
       ignore_redundant_features();
     }
     widen_constant_features();
     parallel_for(std::ssize(moments_.covariances), whitening_work(floors_.size()), [&](Index i) {
-      Eigen::MatrixXd& covariance = moments_.covariances[i];
+      Matrix<T>& covariance = moments_.covariances[i];
       const double rows = form_ == Covariance::tied ? support_.sum() : support_(i);
       shrink(covariance, shrinkage ? *shrinkage : estimated_shrinkage(covariance, rows));
     });
@@ -72,8 +72,8 @@ class GaussianEstimate {
     return all.kurtosis <= (1 + all.skew * all.skew) * (1 + 1e-9);
   }
 
-  static void shrink(Eigen::MatrixXd& covariance, double amount) {
-    const Eigen::VectorXd variances = covariance.diagonal();
+  static void shrink(Matrix<T>& covariance, double amount) {
+    const Vector<T> variances = covariance.diagonal();
     covariance *= 1 - amount;
     covariance.diagonal() = variances;
   }
@@ -83,25 +83,25 @@ class GaussianEstimate {
   void ignore_redundant_features() {
     const Index features = typical_.size();
     const double weight = moments_.weights.sum();
-    Eigen::MatrixXd offsets(features, support_.size());
+    Matrix<T> offsets(features, support_.size());
     for (Index j = 0; j < features; ++j) {
-      offsets.row(j) = Row<double>(mean_offsets(moments_, j).data(), offsets.cols());
+      offsets.row(j) = Row<T>(mean_offsets(moments_, j).data(), offsets.cols());
     }
-    Eigen::MatrixXd total = Eigen::MatrixXd::Zero(features, features);
+    Matrix<T> total = Matrix<T>::Zero(features, features);
     for (Index group = 0; group < offsets.cols(); ++group) {
       for (Index j = 0; j < features; ++j) {
         total.col(j) += moments_.weights(group) / weight *
                         (moments_.covariances[group].col(j) + offsets(j, group) * offsets.col(group));
       }
     }
-    Eigen::RowVectorXd rounding(features);
-    Eigen::RowVectorXd ridge(features);
+    RowVector<T> rounding(features);
+    RowVector<T> ridge(features);
     for (Index j = 0; j < features; ++j) {
       rounding(j) = 8 * noise_ * typical_(j) + 1e-14 * total(j, j);
       ridge(j) = typical_(j) > 0 ? rounding(j) : 1;
     }
-    const RowMatrix<double> W = whitening_of(total, ridge);
-    Eigen::RowVectorXd kept = floors_;
+    const RowMatrix<T> W = whitening_of(total, ridge);
+    RowVector<T> kept = floors_;
     for (Index j = 0; j < features; ++j) {
       // The share of feature j's conditional variance that the rounding of the features in its regression explains.
       if (whitened_variance(W, j, rounding) > 1 / noise_margin) {
@@ -137,15 +137,15 @@ class GaussianEstimate {
   /// whitened data. Here t is the mean of the diagonal of the inverse correlation matrix: strong correlations make it
   /// large, and so are kept. A first shrinkage with t = 1 makes the inverse exist. Beyond three rows for each feature
   /// the amount fades further, so that it falls as 1 / n^2.
-  double estimated_shrinkage(Eigen::MatrixXd covariance, double rows) const {
+  double estimated_shrinkage(Matrix<T> covariance, double rows) const {
     const double features = features_in_use(floors_);
     if (features <= 1) {
       return 0;
     }
-    const Eigen::RowVectorXd variances = covariance.diagonal();
+    const RowVector<T> variances = covariance.diagonal();
     const double first = features / (features + rows);
     shrink(covariance, first);
-    const RowMatrix<double> W = floored_whitening(std::move(covariance), floors_, noise_);
+    const RowMatrix<T> W = floored_whitening(std::move(covariance), floors_, noise_);
     double trace = 0;
     for (Index j = 0; j < W.rows(); ++j) {
       trace += whitened_variance(W, j, variances);
@@ -154,11 +154,11 @@ class GaussianEstimate {
   }
 
   Covariance form_;
-  Moments moments_;
-  Eigen::VectorXd support_;
+  BasicMoments<T> moments_;
+  Vector<T> support_;
   double noise_;
-  Eigen::RowVectorXd typical_;
-  Eigen::RowVectorXd floors_;
+  RowVector<T> typical_;
+  RowVector<T> floors_;
 };
 
 }  // namespace discern::detail

@@ -32,7 +32,7 @@ class MixtureLikelihoods {
   using Scalar = T;
 
   /// The Gaussians come class after class.
-  MixtureLikelihoods(Gaussians gaussians, std::vector<Index> components)
+  MixtureLikelihoods(Gaussians<Precise<T>> gaussians, std::vector<Index> components)
       : gaussians_(std::move(gaussians)), densities_(gaussians_), components_(std::move(components)) {}
 
   /// The number of components of each class.
@@ -56,7 +56,7 @@ class MixtureLikelihoods {
   static std::string_view kind() { return "gaussian mixture"; }
   void write_to(Writer& out) const { out.put(gaussians_, components_); }
   static MixtureLikelihoods read_from(Reader& in, Shape shape) {
-    Gaussians gaussians = Gaussians::read_from(in, shape);
+    auto gaussians = Gaussians<Precise<T>>::read_from(in, shape);
     auto components = in.list<Index>(shape.classes, 1, gaussians.count(), "a class's number of components");
     in.expect(std::reduce(components.begin(), components.end()) == gaussians.count(),
               "the classes' components do not add up to the Gaussians");
@@ -64,17 +64,17 @@ class MixtureLikelihoods {
   }
 
  private:
-  Gaussians gaussians_;
+  Gaussians<Precise<T>> gaussians_;
   LogDensities<T> densities_;
   std::vector<Index> components_;
 };
 
 /// Finds each class's components by EM. A class with fewer distinct rows than components gets one for each row.
 template <Real T>
-std::vector<Mixture> class_mixtures(const GaussianMixture& em, const TrainingSet<T>& data) {
+std::vector<Mixture<Precise<T>>> class_mixtures(const GaussianMixture& em, const TrainingSet<T>& data) {
   require(em.start.size() == 0, "Bayes: a GaussianMixture cannot have a start, since each class needs its own");
   const std::vector<std::vector<Index>> members = data.rows_by_class();
-  std::vector<Mixture> mixtures(data.classes);
+  std::vector<Mixture<Precise<T>>> mixtures(data.classes);
   parallel_for(data.classes, [&](Index label) {
     data.monitor.update({.stage = "classes", .done = label, .total = data.classes});
     const TrainingSet<T> rows = unlabelled_rows(data, members[label]);
@@ -91,24 +91,26 @@ std::vector<Mixture> class_mixtures(const GaussianMixture& em, const TrainingSet
 /// spike.
 template <Real T>
 MixtureLikelihoods<T> learn_likelihoods(const GaussianMixture& em, const TrainingSet<T>& data) {
-  const std::vector<Mixture> mixtures = class_mixtures(em, data);
+  using Double = Precise<T>;
+  const std::vector<Mixture<Double>> mixtures = class_mixtures(em, data);
   std::vector<Index> components;
   Index count = 0;
-  for (const Mixture& mixture : mixtures) {
+  for (const Mixture<Double>& mixture : mixtures) {
     count += components.emplace_back(mixture.gaussians.count());
   }
   const bool tied = em.covariance == Covariance::tied;
-  const Eigen::VectorXd class_rows = class_moments(data, Spread::none).support();
-  Moments all{Eigen::VectorXd(count), {count, data.features()}, {count, data.features()}, {}, Eigen::VectorXd(count)};
-  Eigen::VectorXd shares(count);
+  const Vector<Double> class_rows = class_moments(data, Spread::none).support();
+  BasicMoments<Double> all{
+      Vector<Double>(count), {count, data.features()}, {count, data.features()}, {}, Vector<Double>(count)};
+  Vector<Double> shares(count);
   for (Index label = 0, next = 0; label < data.classes; ++label) {
-    const Moments& own = mixtures[label].moments;
+    const BasicMoments<Double>& own = mixtures[label].moments;
     for (Index i = 0; i < components[label]; ++i, ++next) {
       shares(next) = own.weights(i);
       all.weights(next) = class_rows(label) * shares(next);
       all.counts(next) = tied ? class_rows(label) : 1;
       all.means.row(next) = own.means.row(i);
-      const Eigen::RowVectorXd variances = tied ? pooled_variances(own) : own.variances.row(i);
+      const RowVector<Double> variances = tied ? pooled_variances(own) : own.variances.row(i);
       all.variances.row(next) = (variances.array() > mixtures[label].floors.array()).select(variances, 0.0);
       if (has_matrices(em.covariance)) {
         all.covariances.push_back(own.covariances[tied ? 0 : i]);
@@ -117,7 +119,7 @@ MixtureLikelihoods<T> learn_likelihoods(const GaussianMixture& em, const Trainin
   }
   // Components are tied within their class only.
   const Covariance form = tied ? Covariance::full : em.covariance;
-  Gaussians gaussians = GaussianEstimate(form, std::move(all), covariance_noise<T>).finish({});
+  Gaussians<Double> gaussians = GaussianEstimate(form, std::move(all), covariance_noise<T>).finish({});
   gaussians.weights = shares;
   return {std::move(gaussians), std::move(components)};
 }

@@ -23,29 +23,29 @@ void check_counts(const T* values, Index size) {
 
 /// Each class's weighted total of each feature, with one row for each class.
 template <RowSource Data, class T = typename Data::Scalar>
-RowMatrix<double> class_counts(const Data& data) {
-  const auto add = [](RowMatrix<double>& counts, const Batch<T>& batch) {
+RowMatrix<Precise<T>> class_counts(const Data& data) {
+  const auto add = [](RowMatrix<Precise<T>>& counts, const Batch<T>& batch) {
     check_counts(batch.X.data(), batch.X.size());
     for (Index row = 0; row < batch.X.rows(); ++row) {
       counts.row(batch.y[row]) += batch.weight(row) * batch.X.row(row).template cast<double>();
     }
   };
-  RowMatrix<double> by_arrival(0, data.features());
+  RowMatrix<Precise<T>> by_arrival(0, data.features());
   const std::vector<int> arrivals = data.discover_classes([&](const TrainingSet<T>& part, Index /*first*/) {
-    const RowMatrix<double> zero = RowMatrix<double>::Zero(part.classes, data.features());
+    const RowMatrix<Precise<T>> zero = RowMatrix<Precise<T>>::Zero(part.classes, data.features());
     by_arrival.conservativeResizeLike(zero);
     add_part(by_arrival, part, zero, add, std::max<Index>(1024, 32 * part.classes));
   });
-  by_arrival.conservativeResizeLike(RowMatrix<double>::Zero(std::ssize(arrivals), data.features()));
-  RowMatrix<double> counts = by_arrival(arrivals, Eigen::seqN(0, data.features()));
+  by_arrival.conservativeResizeLike(RowMatrix<Precise<T>>::Zero(std::ssize(arrivals), data.features()));
+  RowMatrix<Precise<T>> counts = by_arrival(arrivals, Eigen::seqN(0, data.features()));
   merge_over_team(data, counts);
   return counts;
 }
 
 template <Real T>
-RowMatrix<double> class_counts(const SparseTrainingSet<T>& data) {
+RowMatrix<Precise<T>> class_counts(const SparseTrainingSet<T>& data) {
   check_counts(data.X.all().values().data(), data.X.all().entries());
-  RowMatrix<double> counts = RowMatrix<double>::Zero(data.classes, data.features());
+  RowMatrix<Precise<T>> counts = RowMatrix<Precise<T>>::Zero(data.classes, data.features());
   for (Index row = 0; row < data.rows(); ++row) {
     const auto [columns, values, size] = data.X.row(row);
     const double weight = data.weight(row);
@@ -59,21 +59,23 @@ RowMatrix<double> class_counts(const SparseTrainingSet<T>& data) {
 
 template <Real T>
 class MultinomialLikelihoods {
+  using Double = Precise<T>;
+
  public:
   using Scalar = T;
 
-  MultinomialLikelihoods(const RowMatrix<double>& counts, double smoothing)
+  MultinomialLikelihoods(const RowMatrix<Double>& counts, double smoothing)
       : classes_(counts.rows()), table_(counts.size() + panel_width) {
-    const Eigen::VectorXd totals = counts.rowwise().sum().array() + smoothing * static_cast<double>(counts.cols());
+    const Vector<Double> totals = counts.rowwise().sum().array() + smoothing * static_cast<double>(counts.cols());
     require(totals.allFinite(), "Multinomial: the sum of the counts overflows: scale them down");
-    const Eigen::VectorXd log_totals = totals.array().log();
+    const Vector<Double> log_totals = totals.array().log();
     const auto log_share = [&](Index label, double count) { return std::log(count + smoothing) - log_totals(label); };
-    Eigen::VectorXd unseen(classes_);  // Most counts of sparse data are 0, so this saves most logarithms.
+    Vector<Double> unseen(classes_);  // Most counts of sparse data are 0, so this saves most logarithms.
     for (Index label = 0; label < classes_; ++label) {
       unseen(label) = log_share(label, 0);
     }
     parallel_blocks(counts.cols(), {4096, 128 * classes_}, [&](Index first, Index count) {
-      Eigen::VectorXd line(classes_);
+      Vector<Double> line(classes_);
       for (Index j = first; j < first + count; ++j) {
         for (Index label = 0; label < classes_; ++label) {
           line(label) = counts(label, j) > 0 ? log_share(label, counts(label, j)) : unseen(label);

@@ -30,10 +30,12 @@ namespace detail {
 
 template <Real T>
 class ParzenLikelihoods {
+  using Double = Precise<T>;
+
  public:
   using Scalar = T;
 
-  ParzenLikelihoods(const TrainingSet<T>& data, const Moments& moments, Eigen::RowVectorXd bandwidths)
+  ParzenLikelihoods(const TrainingSet<T>& data, const BasicMoments<Double>& moments, RowVector<Double> bandwidths)
       : ParzenLikelihoods(std::move(bandwidths), moments.means.colwise().mean().template cast<T>(), data.classes) {
     const std::vector<std::vector<Index>> members = data.rows_by_class();
     parallel_for(data.classes, 32 * data.rows() / data.classes * (data.features() + 8), [&](Index label) {
@@ -52,7 +54,7 @@ class ParzenLikelihoods {
   }
 
   /// The window's deviation in each feature. It is 0 for a feature that is ignored, because it is constant.
-  const Eigen::RowVectorXd& bandwidths() const { return bandwidths_; }
+  const RowVector<Double>& bandwidths() const { return bandwidths_; }
 
   Index block_rows() const { return 48; }
   void log_likelihood_block(Rows<T> rows, OutputRows<T> out) const {
@@ -76,7 +78,7 @@ class ParzenLikelihoods {
     }
   }
   static ParzenLikelihoods read_from(Reader& in, Shape shape) {
-    auto bandwidths = in.matrix<Eigen::RowVectorXd>(1, shape.features, "a bandwidth");
+    auto bandwidths = in.matrix<RowVector<Double>>(1, shape.features, "a bandwidth");
     in.expect(bandwidths.minCoeff() >= 0, "a bandwidth is negative");
     ParzenLikelihoods read(std::move(bandwidths), in.matrix<RowVector<T>>(1, shape.features, "the windows' origin"),
                            shape.classes);
@@ -96,7 +98,7 @@ class ParzenLikelihoods {
     std::vector<T> log_weights;
   };
 
-  ParzenLikelihoods(Eigen::RowVectorXd bandwidths, RowVector<T> origin, Index classes)
+  ParzenLikelihoods(RowVector<Double> bandwidths, RowVector<T> origin, Index classes)
       : bandwidths_(std::move(bandwidths)),
         origin_(std::move(origin)),
         scales_(inverse_roots(2 * bandwidths_.cwiseAbs2()).template cast<T>()),
@@ -118,7 +120,7 @@ class ParzenLikelihoods {
     });
   }
 
-  Eigen::RowVectorXd bandwidths_;
+  RowVector<Double> bandwidths_;
   RowVector<T> origin_;
   RowVector<T> scales_;
   std::vector<Windows> classes_;
@@ -138,9 +140,9 @@ struct Parzen {
     const double width = bandwidth.value_or(1);
     detail::require(width > 0 && std::isfinite(width * width) && width * width > 0, "Parzen: bandwidth = ", width,
                     ", but it and its square must be positive and finite");
-    const Moments moments = class_moments(data, Spread::diagonal);
+    const auto moments = class_moments(data, Spread::diagonal);
     const double rows = moments.support().sum();
-    const Eigen::RowVectorXd variances = detail::typical_variances(moments, 1 / rows);
+    const auto variances = detail::typical_variances(moments, 1 / rows);
     if (bandwidth) {
       return {data, moments, width * variances.cwiseSign()};
     }

@@ -43,13 +43,13 @@ template <Real T>
 void order_by_neighborhood(const RowMatrix<T>& centers, std::span<int> members, Index size) {
   const Index count = std::ssize(members);
   if (count <= size || size == 1) {
-    std::ranges::sort(members);
+    std::sort(members.begin(), members.end());
     return;
   }
   const Index half = divide_up(count, size) / 2 * size;
   std::vector<double> positions(centers.rows());
   for (int round = 0; round < 4; ++round) {
-    Eigen::RowVectorXd direction = Eigen::RowVectorXd::Zero(centers.cols());
+    RowVector<Precise<T>> direction = RowVector<Precise<T>>::Zero(centers.cols());
     for (Index i = 0; i < count; ++i) {
       direction +=
           centers.row(members[i]).template cast<double>() / static_cast<double>(i < half ? -half : count - half);

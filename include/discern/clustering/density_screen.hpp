@@ -17,12 +17,14 @@ namespace discern::detail {
 /// by the first features, and then only against those whose bound comes near that value.
 template <Real T>
 class DensityScreen {
+  using Double = Precise<T>;
+
  public:
-  static bool suits(const Gaussians& gaussians) {
+  static bool suits(const Gaussians<Double>& gaussians) {
     return gaussians.form == Covariance::full && gaussians.count() >= 4 && gaussians.features() >= 24;
   }
 
-  DensityScreen(const Gaussians& gaussians, const LogDensities<T>& whole) : head_(first_features(gaussians)) {
+  DensityScreen(const Gaussians<Double>& gaussians, const LogDensities<T>& whole) : head_(first_features(gaussians)) {
     for (Index i = 0; i < gaussians.count(); ++i) {
       allowances_.push_back(whole.peak(i) - head_.peak(i) -
                             static_cast<T>(std::log(epsilon<T> * gaussians.weights(i))));
@@ -62,10 +64,11 @@ class DensityScreen {
   }
 
  private:
-  static Gaussians first_features(const Gaussians& gaussians) {
+  static Gaussians<Double> first_features(const Gaussians<Double>& gaussians) {
     const Index size = round_up(gaussians.features() / 4, strip_tile_rows);
-    Gaussians head{gaussians.form, gaussians.weights, gaussians.means.leftCols(size), gaussians.scales.leftCols(size)};
-    for (const RowMatrix<double>& W : gaussians.whitenings) {
+    Gaussians<Double> head{gaussians.form, gaussians.weights, gaussians.means.leftCols(size),
+                           gaussians.scales.leftCols(size)};
+    for (const RowMatrix<Double>& W : gaussians.whitenings) {
       head.whitenings.emplace_back(W.topLeftCorner(size, size));
     }
     return head;

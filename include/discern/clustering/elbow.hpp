@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <discern/clustering/k_means.hpp>
 #include <discern/clustering/separation.hpp>
 #include <discern/core/fit.hpp>
@@ -34,12 +35,18 @@ KMeansModel<T> with_one_more_center(KMeans options, const TrainingSet<T>& data, 
 }
 
 /// Whether each centre up to the k-th gains over twice as much as any later one. One later gain alone may be luck.
-template <class = void>
-bool bends_at(const std::vector<double>& inertias, Index k) {
-  const Index steps = std::ssize(inertias) - 1;
-  const Eigen::VectorXd gains =
-      Eigen::VectorXd::Map(inertias.data(), steps) - Eigen::VectorXd::Map(inertias.data() + 1, steps);
-  return k < steps && gains.head(k - 1).minCoeff() > 2 * gains.tail(steps - k + 1).maxCoeff();
+inline bool bends_at(const std::vector<double>& inertias, Index k) {
+  double least_before = infinity<double>;
+  double most_after = 0;
+  for (Index center = 2; center <= std::ssize(inertias); ++center) {
+    const double gain = inertias[center - 2] - inertias[center - 1];
+    if (center <= k) {
+      least_before = std::min(least_before, gain);
+    } else {
+      most_after = std::max(most_after, gain);
+    }
+  }
+  return k + 1 < std::ssize(inertias) && least_before > 2 * most_after;
 }
 
 template <Real T>

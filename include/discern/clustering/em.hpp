@@ -42,12 +42,13 @@ struct Members {
 namespace discern::detail {
 
 /// What a pass adds up, over standardized differences from the current means. The rows' weights sum to 1.
+template <Real T>
 struct ComponentSums {
   double log_likelihood = 0;
   Index measured_pairs = 0;  ///< The pairs of a row and a component that passed the screen.
   // One of these two.
-  std::vector<Scatter> scatters{};
-  ShiftedSums powers{};
+  std::vector<Scatter<T>> scatters{};
+  ShiftedSums<T> powers{};
 
   ComponentSums& operator+=(const ComponentSums& other) {
     require(other.scatters.size() == scatters.size(), "GaussianMixture: the components differ");
@@ -66,17 +67,19 @@ struct ComponentSums {
 };
 
 /// A mixture, as a run leaves it.
+template <Real T>
 struct Mixture {
-  Gaussians gaussians{};  ///< They ignore the features that are constant in the training rows.
-  Moments moments{};      ///< What they were made of, before the floors.
-  Eigen::RowVectorXd floors{};
+  Gaussians<T> gaussians{};   ///< They ignore the features that are constant in the training rows.
+  BasicMoments<T> moments{};  ///< What they were made of, before the floors.
+  RowVector<T> floors{};
   double constant_variance = 0;  ///< What every component gives those features.
   Report report{};
   double rows = 0;  ///< That the weights stand for: their sum, or their number if they are shares of a row.
 };
 
 /// What the features that the Gaussians ignore add to the log density of a training row, if each has this variance.
-inline double constant_log_density(const Gaussians& gaussians, double variance) {
+template <Real T>
+double constant_log_density(const Gaussians<T>& gaussians, double variance) {
   const auto ignored =
       static_cast<double>(std::count(gaussians.scales.data(), gaussians.scales.data() + gaussians.features(), 0.0));
   return ignored == 0 ? 0 : -0.5 * ignored * std::log(2 * std::numbers::pi * variance);
@@ -87,9 +90,13 @@ inline bool is_likelier(double one, double other) { return one - other > objecti
 
 template <Real T>
 class ExpectationMaximization {
+  using Double = Precise<T>;
+  using Sums = ComponentSums<Double>;
+
  public:
   /// Starts from the moments of a hard assignment, which gives each component some weight.
-  ExpectationMaximization(const TrainingStream<T>& data, Covariance form, Moments start, double variance_floor)
+  ExpectationMaximization(const TrainingStream<T>& data, Covariance form, BasicMoments<Double> start,
+                          double variance_floor)
       : data_(data),
         rows_(data.rows()),
         form_(form),
@@ -97,7 +104,7 @@ class ExpectationMaximization {
         current_{.moments = std::move(start)} {
     current_.rows = std::max(total_weight_, current_.moments.counts.sum());
     current_.moments.weights /= total_weight_;
-    const Eigen::RowVectorXd typical = typical_variances(current_.moments, 1);
+    const RowVector<Double> typical = typical_variances(current_.moments, 1);
     scales_ = inverse_roots(typical);
     current_.floors = variance_floor * typical;
     current_.constant_variance = variance_floor * (typical.isZero(0) ? 1 : typical.sum() / features_in_use(typical));
@@ -105,8 +112,8 @@ class ExpectationMaximization {
 
   /// Returns the likeliest iterate. That is the last, unless rounding in float has undone a tiny gain.
   /// Returns nothing if a covariance comes too near to singular for sums in float.
-  std::optional<Mixture> run(Index max_iterations, double tolerance) && {
-    Mixture best;
+  std::optional<Mixture<Double>> run(Index max_iterations, double tolerance) && {
+    Mixture<Double> best;
     double previous = -infinity<double>;
     for (Index iteration = 0;; ++iteration) {
       data_.monitor.update({.stage = "iterations", .done = iteration, .total = max_iterations});
@@ -115,13 +122,13 @@ class ExpectationMaximization {
         return std::nullopt;
       }
       const Standardizers<T> units(current_.gaussians.means, scales_);
-      const ComponentSums sums = expect(units, iteration < max_iterations);
+      const Sums sums = expect(units, iteration < max_iterations);
       require(std::isfinite(sums.log_likelihood),
               "GaussianMixture: the spread of the data is too large or too small to compute with: scale it");
       const double change = std::abs(sums.log_likelihood - std::exchange(previous, sums.log_likelihood));
       const bool is_last = iteration == max_iterations || change < tolerance;
       screen_pays_ = screen_pays_ && 2 * sums.measured_pairs < rows_ * current_.gaussians.count();
-      Moments moments = is_last ? Moments{} : maximized(sums, units);
+      BasicMoments<Double> moments = is_last ? BasicMoments<Double>{} : maximized(sums, units);
       std::swap(moments, current_.moments);
       if (iteration == 0 || !is_likelier(best.report.objective, sums.log_likelihood)) {
         best = {std::move(current_.gaussians),      std::move(moments), current_.floors, current_.constant_variance,
@@ -145,7 +152,7 @@ class ExpectationMaximization {
   double rounding_share() const {
     double largest = 0;
     for (std::size_t i = 0; i < current_.gaussians.whitenings.size(); ++i) {
-      const Eigen::RowVectorXd variances = current_.moments.covariances[i].diagonal();
+      const RowVector<Double> variances = current_.moments.covariances[i].diagonal();
       for (Index j = 0; j < variances.size(); ++j) {
         largest = std::max(largest, whitened_variance(current_.gaussians.whitenings[i], j, variances));
       }
@@ -153,21 +160,21 @@ class ExpectationMaximization {
     return largest * covariance_noise<T>;
   }
 
-  ComponentSums expect(const Standardizers<T>& units, bool with_sums) const {
+  Sums expect(const Standardizers<T>& units, bool with_sums) const {
     const LogDensities<T> densities(current_.gaussians);
     std::optional<DensityScreen<T>> screen;
     if (screen_pays_ && DensityScreen<T>::suits(current_.gaussians)) {
       screen.emplace(current_.gaussians, densities);
     }
     const Index components = densities.count();
-    ComponentSums zero;
+    Sums zero;
     if (uses_scatters()) {
-      zero.scatters.assign(components, Scatter(data_.features()));
+      zero.scatters.assign(components, Scatter<Double>(data_.features()));
     } else {
-      const RowMatrix<double> zeros = RowMatrix<double>::Zero(components, units.centers.cols());
-      zero.powers = {Eigen::VectorXd::Zero(components), zeros, zeros};
+      const RowMatrix<Double> zeros = RowMatrix<Double>::Zero(components, units.centers.cols());
+      zero.powers = {Vector<Double>::Zero(components), zeros, zeros};
     }
-    const auto add = [&](ComponentSums& sums, const Batch<T>& batch) {
+    const auto add = [&](Sums& sums, const Batch<T>& batch) {
       const Index rows = batch.X.rows();
       const Index length = round_up(rows, panel_width) | panel_width;  // An odd multiple spreads over the cache's sets.
       const ScratchRows<T> shares(components, length);
@@ -186,8 +193,8 @@ class ExpectationMaximization {
         add_rows(sums, batch.X, shares.output(), weights.data(), units);
       }
     };
-    ComponentSums sums = sum_over_unlabelled_rows(
-        data_, zero, add, std::max<Index>(1024, has_matrices(form_) ? 48 * data_.features() : 0));
+    Sums sums = sum_over_unlabelled_rows(data_, zero, add,
+                                         std::max<Index>(1024, has_matrices(form_) ? 48 * data_.features() : 0));
     sums.log_likelihood += densities.level() + constant_log_density(current_.gaussians, current_.constant_variance);
     return sums;
   }
@@ -198,13 +205,12 @@ class ExpectationMaximization {
     if (batch.weights.empty()) {
       own.setConstant(static_cast<T>(1 / total_weight_));
     } else {
-      own = (Row<double>(batch.weights.data(), own.size()) / total_weight_).template cast<T>();
+      own = (Row<Double>(batch.weights.data(), own.size()) / total_weight_).template cast<T>();
     }
     std::ranges::fill(weights.subspan(own.size()), T{0});
   }
 
-  void add_rows(ComponentSums& sums, Rows<T> rows, OutputRows<T> shares, const T* weights,
-                const Standardizers<T>& units) const {
+  void add_rows(Sums& sums, Rows<T> rows, OutputRows<T> shares, const T* weights, const Standardizers<T>& units) const {
     const bool by_columns = rows.cols() <= few_features;
     const ScratchRows<T> columns(by_columns ? rows.cols() : 0, shares.cols());
     if (by_columns) {
@@ -227,7 +233,7 @@ class ExpectationMaximization {
     }
   }
 
-  void add_members(ComponentSums& sums, const Members<T>& members, double weight, const Standardizers<T>& units) const {
+  void add_members(Sums& sums, const Members<T>& members, double weight, const Standardizers<T>& units) const {
     const int component = members.component;
     if (!uses_scatters()) {
       sums.powers.weights(component) += weight;
@@ -244,13 +250,13 @@ class ExpectationMaximization {
   }
 
   /// A component that has lost all its rows keeps its shape, with a weight of 0.
-  Moments maximized(const ComponentSums& sums, const Standardizers<T>& units) const {
-    const Moments& before = current_.moments;
+  BasicMoments<Double> maximized(const Sums& sums, const Standardizers<T>& units) const {
+    const BasicMoments<Double>& before = current_.moments;
     const Index count = before.weights.size();
     const Index features = data_.features();
-    const Eigen::RowVectorXd deviations = units.deviations(0);
-    Moments moments{before.weights, before.means, before.variances,
-                    std::vector<Eigen::MatrixXd>(has_matrices(form_) ? count : 0), before.counts};
+    const RowVector<Double> deviations = units.deviations(0);
+    BasicMoments<Double> moments{before.weights, before.means, before.variances,
+                                 std::vector<Matrix<Double>>(has_matrices(form_) ? count : 0), before.counts};
     parallel_for(count, has_matrices(form_) ? 64 * features * features : 0, [&](Index i) {
       moments.weights(i) = uses_scatters() ? sums.scatters[i].weight() : sums.powers.weights(i);
       if (moments.weights(i) < std::numeric_limits<T>::min()) {
@@ -260,7 +266,7 @@ class ExpectationMaximization {
         }
       } else if (uses_scatters()) {
         moments.means.row(i) += sums.scatters[i].mean().cwiseProduct(deviations);
-        Eigen::MatrixXd covariance = sums.scatters[i].covariance(deviations);
+        Matrix<Double> covariance = sums.scatters[i].covariance(deviations);
         moments.variances.row(i) = covariance.diagonal();
         if (has_matrices(form_)) {
           moments.covariances[i] = std::move(covariance);
@@ -288,8 +294,8 @@ class ExpectationMaximization {
   Index rows_;
   Covariance form_;
   double total_weight_;
-  Mixture current_;
-  RowMatrix<double> scales_;
+  Mixture<Double> current_;
+  RowMatrix<Double> scales_;
   bool screen_pays_ = true;  ///< Until it has once let half of all pairs through.
 };
 

@@ -65,16 +65,16 @@ TrainingSet<As> rows_as(const TrainingSet<T>& part) {
 }
 
 /// The same rows in double. It refers to `data`.
-template <class = void>
-TrainingStream<double> widened(const TrainingStream<float>& data) {
+template <Real T, Real Double = Precise<T>>
+TrainingStream<Double> widened(const TrainingStream<T>& data) {
   if (data.resident()) {
     Index first = 0;
-    data.for_each_unlabelled_part([&](const TrainingSet<float>& /*part*/, Index own) { first = own; });
-    return {rows_as<double>(*data.resident()), first, {.rows = data.rows()}, data.team()};
+    data.for_each_unlabelled_part([&](const TrainingSet<T>& /*part*/, Index own) { first = own; });
+    return {rows_as<Double>(*data.resident()), first, {.rows = data.rows()}, data.team()};
   }
-  const auto pass = [&data](TrainingStream<double>::Visit visit) {
+  const auto pass = [&data](typename TrainingStream<Double>::Visit visit) {
     data.for_each_unlabelled_part(
-        [&](const TrainingSet<float>& part, Index first) { visit(rows_as<double>(part), first); });
+        [&](const TrainingSet<T>& part, Index first) { visit(rows_as<Double>(part), first); });
     return Census{.rows = data.rows()};
   };
   return {pass, data.features(), data.monitor};
@@ -83,7 +83,7 @@ TrainingStream<double> widened(const TrainingStream<float>& data) {
 /// The moments of the clusters, summed in `As`, from one pass.
 template <Real As, Real T>
 Moments cluster_moments(const TrainingStream<T>& data, const Clustering<T>& clustering, Spread spread) {
-  MomentSum<> sum(data.features(), spread);
+  MomentSum<Precise<T>> sum(data.features(), spread);
   data.for_each_unlabelled_part([&](const TrainingSet<T>& part, Index /*first*/) {
     TrainingSet<As> rows = rows_as<As>(part);
     rows.y = clustering.labels;
@@ -104,13 +104,14 @@ Moments cluster_moments(const TrainingStream<T>& data, const Clustering<T>& clus
 
 /// One run of EM from a clustering. Float data with nearly collinear features is run in double.
 template <Real T>
-Mixture refined_mixture(const GaussianMixture& em, const TrainingStream<T>& data, const Clustering<T>& clustering) {
+Mixture<Precise<T>> refined_mixture(const GaussianMixture& em, const TrainingStream<T>& data,
+                                    const Clustering<T>& clustering) {
   const auto run = [&]<Real As>(const TrainingStream<As>& rows) {
-    Moments start = cluster_moments<As>(data, clustering, spread_of(em.covariance));
+    BasicMoments<Precise<T>> start = cluster_moments<As>(data, clustering, spread_of(em.covariance));
     return ExpectationMaximization<As>(rows, em.covariance, std::move(start), em.variance_floor)
         .run(em.max_iterations, em.tolerance);
   };
-  std::optional<Mixture> found = run(data);
+  std::optional<Mixture<Precise<T>>> found = run(data);
   if constexpr (std::same_as<T, float>) {
     if (!found) {
       found = run(widened(data));
@@ -121,10 +122,10 @@ Mixture refined_mixture(const GaussianMixture& em, const TrainingStream<T>& data
 
 /// The likeliest of the runs with a given number of components. The data has as many distinct rows.
 template <Real T>
-Mixture likeliest_mixture(const GaussianMixture& em, const TrainingStream<T>& data, Index components) {
+Mixture<Precise<T>> likeliest_mixture(const GaussianMixture& em, const TrainingStream<T>& data, Index components) {
   const bool drawn = em.start.size() == 0;
   Random random(em.seed);
-  Mixture best;
+  Mixture<Precise<T>> best;
   for (Index run = 0; run < (drawn && components > 1 ? em.restarts : 1); ++run) {
     KMeans clustering{.k = components, .start = em.start, .tolerance = 1e-3, .seed = random.bits()};
     if (!drawn) {
@@ -132,7 +133,7 @@ Mixture likeliest_mixture(const GaussianMixture& em, const TrainingStream<T>& da
     } else if (run > 0) {
       clustering.restarts = 1;  // The best of several clusterings would be the same one every time.
     }
-    Mixture found = refined_mixture(em, data, best_clustering(clustering, data));
+    Mixture<Precise<T>> found = refined_mixture(em, data, best_clustering(clustering, data));
     if (run == 0 || is_likelier(found.report.objective, best.report.objective)) {
       best = std::move(found);
     }
@@ -143,13 +144,13 @@ Mixture likeliest_mixture(const GaussianMixture& em, const TrainingStream<T>& da
 /// Tries ever more components, until three in a row fail to lower the BIC. A component with too few rows to span its
 /// covariance owes its likelihood to the floor, so a mixture that has one does not count.
 template <Real T>
-Mixture mixture_with_least_bic(const GaussianMixture& em, const TrainingStream<T>& data) {
+Mixture<Precise<T>> mixture_with_least_bic(const GaussianMixture& em, const TrainingStream<T>& data) {
   constexpr Index patience = 3;
   const Index most = count_distinct_rows(data, em.max_components);
-  Mixture best = likeliest_mixture(em, data, 1);
+  Mixture<Precise<T>> best = likeliest_mixture(em, data, 1);
   const double too_few_rows = 0.5 + (em.covariance == Covariance::full ? features_in_use(best.floors) : 1);
   for (Index components = 2; components <= std::min(most, best.gaussians.count() + patience); ++components) {
-    Mixture found = likeliest_mixture(em, data, components);
+    Mixture<Precise<T>> found = likeliest_mixture(em, data, components);
     if (found.gaussians.weights.minCoeff() * found.rows > too_few_rows &&
         information_criterion(found) < information_criterion(best)) {
       best = std::move(found);
@@ -159,7 +160,7 @@ Mixture mixture_with_least_bic(const GaussianMixture& em, const TrainingStream<T
 }
 
 template <RowSource Data, class T = typename Data::Scalar>
-Mixture fit_mixture(const GaussianMixture& em, const Data& given) {
+Mixture<Precise<T>> fit_mixture(const GaussianMixture& em, const Data& given) {
   check_options<T>(em, given.features());
   const TrainingStream<T> data = contiguous_stream(given);
   if (!em.components && em.start.size() == 0) {
@@ -176,7 +177,7 @@ Mixture fit_mixture(const GaussianMixture& em, const Data& given) {
 
 template <RowSource Data>
 GaussianMixtureModel<typename Data::Scalar> GaussianMixture::learn(const Data& data) const {
-  detail::Mixture found = detail::fit_mixture(*this, data);
+  auto found = detail::fit_mixture(*this, data);
   const double bic = detail::information_criterion(found);
   return {std::move(found.gaussians), found.constant_variance, found.report, bic};
 }

@@ -141,7 +141,7 @@ void visit_own_groups(const MovedCenters<T>& centers, const BoundedRows<T> block
                       NearestSoFar<T>* so_far) {
   const ScratchRows<Index> queues(block.groups, chunk_rows);
   const Scratch<std::size_t> waiting(block.groups);
-  std::ranges::fill(waiting.span(), 0);
+  std::fill_n(waiting.data(), block.groups, 0);
   for (const Index row : doubtful) {
     const Index group = centers.groups.group_of[block.labels[row]];
     queues.row(group)[waiting[group]] = row;

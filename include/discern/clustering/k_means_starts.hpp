@@ -121,12 +121,12 @@ class SeedingPool {
   /// Draws `count` rows in proportion to their inertia, and makes a centre of the one that lowers it most.
   Rows<T> choose_center(Index count, Random& random) {
     Vector<Index> drawn(count);
-    for (Index& row : drawn) {
+    for (Index c = 0; c < count; ++c) {
       const Index chunk = draw(inertias_, random.uniform());
       const double within = random.uniform();
-      row = chunk >= first_ && chunk < end_
-                ? chunk * chunk_rows + draw(weights_.row(chunk) * squared_.row(chunk), within)
-                : 0;
+      drawn(c) = chunk >= first_ && chunk < end_
+                     ? chunk * chunk_rows + draw(weights_.row(chunk) * squared_.row(chunk), within)
+                     : 0;
     }
     team_.merge(drawn);
     RowMatrix<T> candidates(count, X_.cols());

@@ -37,10 +37,12 @@ namespace discern::detail {
 
 template <Real T>
 class LogDensities {
+  using Double = Precise<T>;
+
  public:
   /// Values are given less `level()`, which may be too large to add in float.
-  explicit LogDensities(const Gaussians& gaussians) {
-    const Eigen::VectorXd peaks = log_peaks(gaussians);
+  explicit LogDensities(const Gaussians<Double>& gaussians) {
+    const Vector<Double> peaks = log_peaks(gaussians);
     level_ = peaks.maxCoeff();
     for (const double peak : peaks) {
       tables_.peaks.push_back(static_cast<T>(peak - level_));
@@ -56,17 +58,17 @@ class LogDensities {
   }
 
   /// Makes tied Gaussians look only at `projection` x, in which they have unit variance.
-  void project(const Gaussians& gaussians, const RowMatrix<double>& projection) {
+  void project(const Gaussians<Double>& gaussians, const RowMatrix<Double>& projection) {
     origin_ = (gaussians.means.array().colwise() * gaussians.weights.array()).colwise().sum().template cast<T>();
     projection_ = Panels<T>(projection);
-    RowMatrix<double> means(gaussians.count(), projection.rows());
+    RowMatrix<Double> means(gaussians.count(), projection.rows());
     for (Index i = 0; i < means.rows(); ++i) {
-      const Eigen::RowVectorXd offset = gaussians.means.row(i) - origin_.template cast<double>();
+      const RowVector<Double> offset = gaussians.means.row(i) - origin_.template cast<double>();
       for (Index j = 0; j < means.cols(); ++j) {
         means(i, j) = projection.row(j).dot(offset);
       }
     }
-    tables_.units = {means, RowMatrix<double>::Ones(1, means.cols())};
+    tables_.units = {means, RowMatrix<Double>::Ones(1, means.cols())};
   }
 
   Index count() const { return std::ssize(tables_.peaks); }
@@ -109,8 +111,8 @@ class LogDensities {
   }
 
  private:
-  static Eigen::VectorXd log_peaks(const Gaussians& gaussians) {
-    Eigen::VectorXd peaks(gaussians.count());
+  static Vector<Double> log_peaks(const Gaussians<Double>& gaussians) {
+    Vector<Double> peaks(gaussians.count());
     for (Index i = 0; i < peaks.size(); ++i) {
       peaks(i) = std::log(gaussians.weights(i));
       for (const double scale : gaussians.scales.row(i)) {
@@ -120,10 +122,10 @@ class LogDensities {
     return peaks;
   }
 
-  static Buffer<T> packed_triangle(const RowMatrix<double>& W) {
+  static Buffer<T> packed_triangle(const RowMatrix<Double>& W) {
     const Index size = W.rows();
     const Index bands = divide_up(size, strip_tile_rows);
-    Eigen::VectorXd deviations = W.diagonal();
+    Vector<Double> deviations = W.diagonal();
     for (double& value : deviations) {
       value = value > 0 ? 1 / value : 0;
     }

@@ -19,7 +19,8 @@ namespace discern {
 namespace detail {
 
 /// -2 ln(likelihood) + parameters ln(rows).
-inline double information_criterion(const Mixture& mixture) {
+template <Real T>
+double information_criterion(const Mixture<T>& mixture) {
   const auto count = static_cast<double>(mixture.gaussians.count());
   const double d = features_in_use(mixture.floors);
   const Covariance form = mixture.gaussians.form;
@@ -37,11 +38,13 @@ inline void check_mixture_reach(bool within) {
 /// What `fit` returns for `GaussianMixture`: a density, and a soft clustering. Its parameters are in double.
 template <Real T>
 class GaussianMixtureModel {
+  using Double = detail::Precise<T>;
+
  public:
   using Scalar = T;
 
   /// Every component has the variance `constant_variance` in the features that the Gaussians ignore.
-  GaussianMixtureModel(detail::Gaussians gaussians, double constant_variance, const Report& report, double bic)
+  GaussianMixtureModel(detail::Gaussians<Double> gaussians, double constant_variance, const Report& report, double bic)
       : gaussians_(std::move(gaussians)),
         densities_(gaussians_),
         constant_variance_(constant_variance),
@@ -58,9 +61,9 @@ class GaussianMixtureModel {
   Index components() const { return gaussians_.count(); }
   Index features() const { return gaussians_.features(); }
   /// The components' shares, which sum to 1.
-  const Eigen::VectorXd& weights() const { return gaussians_.weights; }
+  const Vector<Double>& weights() const { return gaussians_.weights; }
   /// One row for each component.
-  const RowMatrix<double>& means() const { return gaussians_.means; }
+  const RowMatrix<Double>& means() const { return gaussians_.means; }
   /// Of the run that was kept. Its objective is this model's weighted mean log density of the training rows.
   const Report& report() const { return report_; }
   /// The Bayesian information criterion on the training rows: -2 ln(likelihood) + parameters ln(rows). Less is better.
@@ -70,7 +73,7 @@ class GaussianMixtureModel {
   Eigen::MatrixXd covariance(Index component) const {
     detail::require(component >= 0 && component < components(), "GaussianMixture: there is no component ", component,
                     " among ", components());
-    RowMatrix<double> root = RowMatrix<double>::Identity(features(), features());
+    RowMatrix<Double> root = RowMatrix<Double>::Identity(features(), features());
     for (Index j = 0; j < features(); ++j) {
       color(component, root.row(j).data());
     }
@@ -121,7 +124,7 @@ class GaussianMixtureModel {
     std::vector<double> cumulative(components());
     std::partial_sum(weights().begin(), weights().end(), cumulative.begin());
     Matrix<T> drawn(count, features());
-    Eigen::RowVectorXd offset(features());
+    RowVector<Double> offset(features());
     for (Index row = 0; row < count; ++row) {
       const Index component =
           std::upper_bound(cumulative.begin(), cumulative.end() - 1, random.uniform()) - cumulative.begin();
@@ -135,7 +138,7 @@ class GaussianMixtureModel {
   static std::string_view kind() { return "gaussian mixture"; }
   void write_to(Writer& out) const { out.put(gaussians_, constant_variance_, report_, bic_); }
   static GaussianMixtureModel read_from(Reader& in, Shape shape) {
-    auto gaussians = detail::Gaussians::read_from(in, shape);
+    auto gaussians = detail::Gaussians<Double>::read_from(in, shape);
     in.expect(std::abs(gaussians.weights.sum() - 1) < 1e-6, "the weights of a mixture do not sum to 1");
     const double variance = in.between(0.0, detail::most_of<double>, "the variance of a constant feature");
     const auto report = in.get<Report>();
@@ -155,7 +158,7 @@ class GaussianMixtureModel {
     const auto& whitenings = gaussians_.whitenings;
     for (Index j = 0; j < features(); ++j) {
       if (!whitenings.empty()) {
-        values[j] -= whitenings[component % whitenings.size()].row(j).head(j).dot(Row<double>(values, j));
+        values[j] -= whitenings[component % whitenings.size()].row(j).head(j).dot(Row<Double>(values, j));
       }
       const double scale = gaussians_.scales(component, j);
       values[j] *= scale > 0 ? 1 / scale : std::sqrt(constant_variance_);
@@ -185,7 +188,7 @@ class GaussianMixtureModel {
     }
   }
 
-  detail::Gaussians gaussians_;
+  detail::Gaussians<Double> gaussians_;
   detail::LogDensities<T> densities_;
   // Features that were constant in training are the same in all components, and so count only in the density.
   std::vector<Index> constant_features_;

@@ -133,9 +133,9 @@ class Separation {
   }
 
   Index k_;
-  std::vector<double> rows_;     ///< Of positive weight, in each cluster.
-  std::vector<double> weights_;  ///< Of each cluster.
-  RowMatrix<double> between_;    ///< The squared distances between the centres.
+  std::vector<double> rows_;       ///< Of positive weight, in each cluster.
+  std::vector<double> weights_;    ///< Of each cluster.
+  RowMatrix<Precise<T>> between_;  ///< The squared distances between the centres.
   double all_rows_;
   double mean_square_;  ///< From a row to its centre.
   LineProfiles profiles_;

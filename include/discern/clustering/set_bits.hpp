@@ -15,8 +15,9 @@
 namespace discern::detail {
 
 /// For each byte, the positions of its set bits, and then zeros.
+template <class Position>
 inline constexpr auto set_bits_of_byte = [] {
-  std::array<std::array<int, 8>, 256> table{};
+  std::array<std::array<Position, 8>, 256> table{};
   for (int byte = 0; byte < 256; ++byte) {
     for (int bit = 0, count = 0; bit < 8; ++bit) {
       if ((byte >> bit & 1) != 0) {

@@ -13,8 +13,8 @@ DISCERN_INLINE Position* append_set_bits(std::uint64_t bits, Index first, Index 
 }
 
 /// Many values pass here, so a table lists eight positions at a time, without a branch.
-template <Real T>
-int* append_at_least(Target /*target*/, const T* values, Index size, T least, int* __restrict list) {
+template <Real T, class Position>
+Position* append_at_least(Target /*target*/, const T* values, Index size, T least, Position* __restrict list) {
   for (int first = 0; first < size; first += panel_width) {
     unsigned bits = 0;
     DISCERN_UNROLL
@@ -25,7 +25,7 @@ int* append_at_least(Target /*target*/, const T* values, Index size, T least, in
     DISCERN_UNROLL
     for (int i = 0; i < panel_width; i += 8) {
       const unsigned byte = bits >> i & 0xff;
-      const int* offsets = set_bits_of_byte[byte].data();
+      const Position* offsets = set_bits_of_byte<Position>[byte].data();
       for (int j = 0; j < 8; ++j) {  // Compilers make vectors of it.
         list[j] = first + i + offsets[j];
       }

@@ -110,7 +110,7 @@ class CalibrationFit {
     double log_sums;
     RowMatrix<double> shares;    ///< Of probability x share, for each class and height.
     RowMatrix<double> overlaps;  ///< Of probability x the shares of a height and of the next.
-    Scatter means;               ///< Of the rows' mean factors.
+    Scatter<> means;             ///< Of the rows' mean factors.
 
     RowSums& operator+=(const RowSums& other) {
       log_sums += other.log_sums;
@@ -208,8 +208,8 @@ class CalibrationFit {
     const auto sum_part = [&](Index part) {
       RowSums sums{0, zeros, zeros, Scatter(unknowns())};
       const Index end = rows * (part + 1) / parts;
-      for (Index first = rows * part / parts; first < end; first += Scatter::block_rows) {
-        add_rows(point.data(), first, std::min(Scatter::block_rows, end - first), as_they_are, sums);
+      for (Index first = rows * part / parts; first < end; first += Scatter<>::block_rows) {
+        add_rows(point.data(), first, std::min(Scatter<>::block_rows, end - first), as_they_are, sums);
       }
       return sums;
     };

@@ -22,19 +22,23 @@ enum class Spread {
 
 /// Weighted moments, with one row for each class. Variances divide by the total weight, and are exactly 0 for a
 /// feature that is constant in its class.
-struct Moments {
-  Eigen::VectorXd weights;
-  RowMatrix<double> means;
-  RowMatrix<double> variances;
-  std::vector<Eigen::MatrixXd> covariances;
-  Eigen::VectorXd counts{};  ///< The rows of positive weight.
+template <Real T>
+struct BasicMoments {
+  Vector<T> weights;
+  RowMatrix<T> means;
+  RowMatrix<T> variances;
+  std::vector<Matrix<T>> covariances;
+  Vector<T> counts{};  ///< The rows of positive weight.
   /// The mean third and fourth powers of the standardized values, or 0 for a constant feature. A Gaussian has 0 and 3.
-  RowMatrix<double> skews{};
-  RowMatrix<double> kurtoses{};
+  RowMatrix<T> skews{};
+  RowMatrix<T> kurtoses{};
 
   /// The rows that stand behind each class: its weight, or its count if the weights are shares of a row.
-  Eigen::VectorXd support() const { return counts.cwiseMax(weights); }
+  Vector<T> support() const { return counts.cwiseMax(weights); }
 };
+
+/// Moments are in double, whatever the data.
+using Moments = BasicMoments<double>;
 
 namespace detail {
 
@@ -56,7 +60,7 @@ struct Tails {
 
 /// Joins the moments of parts of the rows (Chan, Golub and LeVeque, 1979). It works on differences of means, so it
 /// keeps the digits of data far from the origin, and a constant feature keeps a variance of exactly 0.
-template <class = void>
+template <Real T>
 class MomentSum {
  public:
   MomentSum(Index features, Spread spread) : features_(features), spread_(spread) {
@@ -66,7 +70,7 @@ class MomentSum {
   }
 
   /// Row i of `part` belongs to the group `groups[i]`.
-  void add(const Moments& part, std::span<const int> groups) {
+  void add(const BasicMoments<T>& part, std::span<const int> groups) {
     for (Index i = 0; i < std::ssize(groups); ++i) {
       const double weight = part.weights(i);
       Group other{weight, part.counts(i), part.means.row(i)};
@@ -96,15 +100,15 @@ class MomentSum {
   }
 
   /// The moments of the listed groups, each of which must have a row.
-  Moments of(std::span<const int> groups) && {
+  BasicMoments<T> of(std::span<const int> groups) && {
     const Index count = std::ssize(groups);
-    Moments all{Eigen::VectorXd(count),
-                RowMatrix<double>(count, features_),
-                RowMatrix<double>(spread_ == Spread::none ? 0 : count, features_),
-                {},
-                Eigen::VectorXd(count),
-                RowMatrix<double>(spread_ == Spread::tails ? count : 0, features_),
-                RowMatrix<double>(spread_ == Spread::tails ? count : 0, features_)};
+    BasicMoments<T> all{Vector<T>(count),
+                        RowMatrix<T>(count, features_),
+                        RowMatrix<T>(spread_ == Spread::none ? 0 : count, features_),
+                        {},
+                        Vector<T>(count),
+                        RowMatrix<T>(spread_ == Spread::tails ? count : 0, features_),
+                        RowMatrix<T>(spread_ == Spread::tails ? count : 0, features_)};
     for (Index i = 0; i < count; ++i) {
       require(groups[i] < std::ssize(groups_) && groups_[groups[i]].weight > 0,
               "the source has changed since its first pass: a group has lost its rows");
@@ -137,11 +141,11 @@ class MomentSum {
   struct Group {
     double weight = 0;
     double count = 0;
-    Eigen::RowVectorXd mean{};
-    Eigen::RowVectorXd squares{};
-    Eigen::MatrixXd products{};
-    Eigen::RowVectorXd skews{};
-    Eigen::RowVectorXd kurtoses{};
+    RowVector<T> mean{};
+    RowVector<T> squares{};
+    Matrix<T> products{};
+    RowVector<T> skews{};
+    RowVector<T> kurtoses{};
 
     static auto fields(auto& self) {
       return std::tie(self.weight, self.count, self.mean, self.squares, self.products, self.skews, self.kurtoses);
@@ -181,8 +185,8 @@ class MomentSum {
     }
     join_tails(group, other);
     const double share = other.weight / (group.weight + other.weight);
-    const Eigen::RowVectorXd gap = other.mean - group.mean;
-    const Eigen::RowVectorXd weighted_gap = group.weight * share * gap;
+    const RowVector<T> gap = other.mean - group.mean;
+    const RowVector<T> weighted_gap = group.weight * share * gap;
     group.weight += other.weight;
     group.count += other.count;
     group.mean += share * gap;
@@ -190,7 +194,7 @@ class MomentSum {
       group.squares += other.squares + gap.cwiseProduct(weighted_gap);
     }
     group.products += other.products;
-    Eigen::MatrixXd& products = spread_ == Spread::pooled ? pooled_ : group.products;
+    Matrix<T>& products = spread_ == Spread::pooled ? pooled_ : group.products;
     for (Index column = 0; column < products.cols(); ++column) {
       for (Index row = 0; row < products.rows(); ++row) {
         products(row, column) += gap(std::min(row, column)) * weighted_gap(std::max(row, column));
@@ -201,7 +205,7 @@ class MomentSum {
   Index features_;
   Spread spread_;
   std::vector<Group> groups_;
-  Eigen::MatrixXd pooled_;  ///< The products of all groups together.
+  Matrix<T> pooled_;  ///< The products of all groups together.
 };
 
 }  // namespace detail

@@ -20,11 +20,12 @@ namespace discern {
 namespace detail {
 
 /// Sums of differences from a row of each class, which keep the digits of data that lies far from the origin.
+template <Real T>
 struct ShiftedSums {
-  Eigen::VectorXd weights;
-  RowMatrix<double> first;
-  RowMatrix<double> second;
-  Eigen::VectorXd counts{};  ///< Of the rows of positive weight, for those who keep it.
+  Vector<T> weights;
+  RowMatrix<T> first;
+  RowMatrix<T> second;
+  Vector<T> counts{};  ///< Of the rows of positive weight, for those who keep it.
 
   ShiftedSums& operator+=(const ShiftedSums& other) {
     weights += other.weights;
@@ -38,8 +39,9 @@ struct ShiftedSums {
 /// `group_of(row)` numbers the groups from 0, and each must have a row of positive weight.
 template <Real Scalar, class GroupOf>
 Moments means_and_variances(const TrainingSet<Scalar>& data, Index groups, const GroupOf& group_of, bool variances) {
+  using Double = Precise<Scalar>;
   const Index features = data.features();
-  RowMatrix<double> shifts(groups, features);
+  RowMatrix<Double> shifts(groups, features);
   std::vector<bool> seen(groups);
   for (Index row = 0, missing = groups; missing > 0 && row < data.rows(); ++row) {
     if (data.weight(row) > 0 && !seen[group_of(row)]) {
@@ -48,9 +50,10 @@ Moments means_and_variances(const TrainingSet<Scalar>& data, Index groups, const
       data.X.copy_rows(row, 1, &shifts(group_of(row), 0));
     }
   }
-  const ShiftedSums zero{Eigen::VectorXd::Zero(groups), RowMatrix<double>::Zero(groups, features),
-                         RowMatrix<double>::Zero(variances ? groups : 0, features), Eigen::VectorXd::Zero(groups)};
-  const auto add = [&](ShiftedSums& sums, const Batch<Scalar>& batch) {
+  const ShiftedSums<Double> zero{Vector<Double>::Zero(groups), RowMatrix<Double>::Zero(groups, features),
+                                 RowMatrix<Double>::Zero(variances ? groups : 0, features),
+                                 Vector<Double>::Zero(groups)};
+  const auto add = [&](ShiftedSums<Double>& sums, const Batch<Scalar>& batch) {
     dispatch([&](auto target) {
       for (Index row = 0; row < batch.X.rows(); ++row) {
         const Index group = group_of(batch.first + row);
@@ -61,7 +64,7 @@ Moments means_and_variances(const TrainingSet<Scalar>& data, Index groups, const
       }
     });
   };
-  ShiftedSums sums = sum_over_rows(data, zero, add, std::max<Index>(1024, 32 * groups));
+  ShiftedSums<Double> sums = sum_over_rows(data, zero, add, std::max<Index>(1024, 32 * groups));
   sums.first.array().colwise() /= sums.weights.array();
   if (variances) {
     for (Index i = 0; i < sums.first.size(); ++i) {
@@ -75,8 +78,9 @@ Moments means_and_variances(const TrainingSet<Scalar>& data, Index groups, const
 }
 
 /// The variances around the groups' means, over all groups.
-inline Eigen::RowVectorXd pooled_variances(const Moments& moments) {
-  Eigen::RowVectorXd pooled = Eigen::RowVectorXd::Zero(moments.variances.cols());
+template <Real T>
+RowVector<T> pooled_variances(const BasicMoments<T>& moments) {
+  RowVector<T> pooled = RowVector<T>::Zero(moments.variances.cols());
   const double total = moments.weights.sum();
   for (Index group = 0; group < moments.weights.size(); ++group) {
     for (Index j = 0; j < pooled.size(); ++j) {
@@ -87,7 +91,8 @@ inline Eigen::RowVectorXd pooled_variances(const Moments& moments) {
 }
 
 /// How far each group's mean of feature j lies from the mean of all: exactly 0 if the means are equal.
-inline std::vector<double> mean_offsets(const Moments& moments, Index j) {
+template <Real T>
+std::vector<double> mean_offsets(const BasicMoments<T>& moments, Index j) {
   const double total = moments.weights.sum();
   std::vector<double> offsets(moments.weights.size());
   double mean = 0;
@@ -102,7 +107,8 @@ inline std::vector<double> mean_offsets(const Moments& moments, Index j) {
 }
 
 /// The variance of feature j between the groups.
-inline double variance_of_means(const Moments& moments, Index j) {
+template <Real T>
+double variance_of_means(const BasicMoments<T>& moments, Index j) {
   const double total = moments.weights.sum();
   double variance = 0;
   for (Index group = 0; const double offset : mean_offsets(moments, j)) {
@@ -115,17 +121,18 @@ inline double variance_of_means(const Moments& moments, Index j) {
 template <Real Scalar, class GroupOf>
 Eigen::MatrixXd covariance_of(const TrainingSet<Scalar>& data, std::span<const Index> rows,
                               const Standardizers<Scalar>& units, const GroupOf& group_of, double total_weight) {
+  using Sums = Scatter<Precise<Scalar>>;
   const Index features = data.features();
-  const Index blocks = divide_up(std::ssize(rows), Scatter::block_rows);
+  const Index blocks = divide_up(std::ssize(rows), Sums::block_rows);
   const auto parts = static_cast<Index>(std::bit_floor(std::clamp<std::size_t>(rows.size() / 3000, 1, 16)));
   const auto sum_part = [&](Index part) {
-    Scatter scatter(features);
-    const ScratchRows<Scalar> gathered(Scatter::block_rows, features);
-    const Scratch<WeightedRow<Scalar>> block(Scatter::block_rows);
+    Sums scatter(features);
+    const ScratchRows<Scalar> gathered(Sums::block_rows, features);
+    const Scratch<WeightedRow<Scalar>> block(Sums::block_rows);
     for (Index number = blocks * part / parts; number < blocks * (part + 1) / parts; ++number) {
       data.monitor.check_stop();
-      const Index first = number * Scatter::block_rows;
-      const auto members = rows.subspan(first, std::min(Scatter::block_rows, std::ssize(rows) - first));
+      const Index first = number * Sums::block_rows;
+      const auto members = rows.subspan(first, std::min(Sums::block_rows, std::ssize(rows) - first));
       data.X.gather_rows(members, gathered.data());
       for (Index i = 0; i < std::ssize(members); ++i) {
         block[i] = {gathered.row(i), static_cast<int>(group_of(members[i])),
@@ -135,18 +142,18 @@ Eigen::MatrixXd covariance_of(const TrainingSet<Scalar>& data, std::span<const I
     }
     return scatter;
   };
-  Scatter total(features);
-  parallel_reduce(parts, sum_part, [&](const Scatter& scatter) { total += scatter; });
+  Sums total(features);
+  parallel_reduce(parts, sum_part, [&](const Sums& scatter) { total += scatter; });
   return total.covariance(units.deviations(group_of(rows[0])));
 }
 
 /// Adds the skews and kurtoses to moments that have the rest.
-template <Real Scalar, class GroupOf>
-void measure_tails(const TrainingSet<Scalar>& data, const GroupOf& group_of, Moments& moments) {
+template <Real Scalar, class GroupOf, Real Double>
+void measure_tails(const TrainingSet<Scalar>& data, const GroupOf& group_of, BasicMoments<Double>& moments) {
   const Index groups = moments.weights.size();
   const Index features = data.features();
-  const RowMatrix<double> scales = inverse_roots(moments.variances);
-  const auto add = [&](RowMatrix<double>& sums, const Batch<Scalar>& batch) {
+  const RowMatrix<Double> scales = inverse_roots(moments.variances);
+  const auto add = [&](RowMatrix<Double>& sums, const Batch<Scalar>& batch) {
     dispatch([&](auto target) {
       for (Index row = 0; row < batch.X.rows(); ++row) {
         const Index group = group_of(batch.first + row);
@@ -156,15 +163,15 @@ void measure_tails(const TrainingSet<Scalar>& data, const GroupOf& group_of, Mom
       }
     });
   };
-  const RowMatrix<double> zero = RowMatrix<double>::Zero(2 * groups, features);
-  const RowMatrix<double> sums = sum_over_rows(data, zero, add, std::max<Index>(1024, 32 * groups));
+  const RowMatrix<Double> zero = RowMatrix<Double>::Zero(2 * groups, features);
+  const RowMatrix<Double> sums = sum_over_rows(data, zero, add, std::max<Index>(1024, 32 * groups));
   moments.skews = sums.topRows(groups);
   moments.kurtoses = sums.bottomRows(groups);
 }
 
 template <Real Scalar, class GroupOf>
 Moments group_moments(const TrainingSet<Scalar>& data, Index groups, const GroupOf& group_of, Spread spread) {
-  Moments moments = means_and_variances(data, groups, group_of, spread != Spread::none);
+  BasicMoments<Precise<Scalar>> moments = means_and_variances(data, groups, group_of, spread != Spread::none);
   if (spread == Spread::none || spread == Spread::diagonal) {
     return moments;
   }
@@ -182,7 +189,7 @@ Moments group_moments(const TrainingSet<Scalar>& data, Index groups, const Group
     }
   }
   const Standardizers<Scalar> units(
-      moments.means, inverse_roots(pooled ? RowMatrix<double>(pooled_variances(moments)) : moments.variances));
+      moments.means, pooled ? inverse_roots(pooled_variances(moments)) : inverse_roots(moments.variances));
   moments.covariances.resize(members.size());
   const Index row_work = (data.features() + 16) * (data.features() + 16) / 2;
   parallel_for(std::ssize(members), data.rows() / std::ssize(members) * row_work, [&](Index group) {
@@ -198,9 +205,13 @@ struct ClassOf {
   Index operator()(Index row) const { return y.empty() ? 0 : y[row]; }
 };
 
+/// Moments, and the class of each of their groups.
+template <Real Scalar>
+using PartMoments = std::pair<BasicMoments<Precise<Scalar>>, std::vector<int>>;
+
 /// The moments of some rows, with a group for each class or one for all. A class without rows is left out.
 template <Real Scalar>
-std::pair<Moments, std::vector<int>> moments_of_part(const TrainingSet<Scalar>& part, bool by_class, Spread spread) {
+PartMoments<Scalar> moments_of_part(const TrainingSet<Scalar>& part, bool by_class, Spread spread) {
   if (!by_class || part.y.empty()) {
     return {group_moments(part, 1, ClassOf{}, spread), {0}};
   }
@@ -221,15 +232,14 @@ std::pair<Moments, std::vector<int>> moments_of_part(const TrainingSet<Scalar>& 
 /// The moments of a stream are those of its parts, joined.
 template <Real Scalar>
 Moments joined_moments(const TrainingStream<Scalar>& data, bool by_class, Spread spread) {
-  MomentSum<> sum(data.features(), spread);
+  MomentSum<Precise<Scalar>> sum(data.features(), spread);
   const std::vector<int> order = data.discover_classes([&](const TrainingSet<Scalar>& part, Index /*first*/) {
     // Narrow rows are cut into slices, each of which makes all its passes on one thread and in its cache.
     const Index slice_rows = part.features() <= 32 ? std::max(4096, 256 * part.classes) : part.rows();
     const Index slices = std::max<Index>(1, part.rows() / slice_rows);
     const auto of_slice = [&](Index i) {
       const TrainingSet<Scalar> slice = part.slice(part.rows() * i / slices, part.rows() * (i + 1) / slices);
-      return slice.total_weight() > 0 ? moments_of_part(slice, by_class, spread)
-                                      : std::pair<Moments, std::vector<int>>{};
+      return slice.total_weight() > 0 ? moments_of_part(slice, by_class, spread) : PartMoments<Scalar>{};
     };
     parallel_reduce(slices, of_slice, [&](const auto& found) { sum.add(found.first, found.second); });
   });

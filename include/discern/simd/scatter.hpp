@@ -13,11 +13,13 @@
 namespace discern::detail {
 
 /// One over the root of each variance, and 0 where the variance is 0.
-inline RowMatrix<double> inverse_roots(RowMatrix<double> variances) {
-  for (double& value : std::span(variances.data(), variances.size())) {
+template <DenseMatrix Variances>
+RowMatrix<Precise<Variances>> inverse_roots(const Variances& variances) {
+  RowMatrix<Precise<Variances>> roots = variances;
+  for (double& value : std::span(roots.data(), roots.size())) {
     value = value > 0 ? 1 / std::sqrt(value) : 0;
   }
-  return variances;
+  return roots;
 }
 
 /// For each group, the map from x to (x - mean) scale, computed as (x - center) scale + bias.
@@ -34,7 +36,7 @@ struct Standardizers {
 
   Standardizers() = default;
   /// `factors` has the scales: a row for each group, or one for all.
-  Standardizers(const RowMatrix<double>& means, const RowMatrix<double>& factors)
+  Standardizers(const RowMatrix<Precise<T>>& means, const RowMatrix<Precise<T>>& factors)
       : features(means.cols()),
         centers(RowMatrix<T>::Zero(means.rows(), round_up(features, panel_width))),
         scales(centers),
@@ -50,8 +52,8 @@ struct Standardizers {
   }
 
   /// What undoes a group's scales.
-  Eigen::RowVectorXd deviations(Index group) const {
-    Eigen::RowVectorXd inverses(features);
+  RowVector<Precise<T>> deviations(Index group) const {
+    RowVector<Precise<T>> inverses(features);
     for (Index j = 0; j < features; ++j) {
       inverses(j) = scales(group, j) > 0 ? 1.0 / scales(group, j) : 0;
     }
@@ -80,6 +82,7 @@ namespace discern::detail {
 
 /// The weighted sums of 1, z and z z' over standardized rows z. Tiles sum a block in the rows' scalar, and the blocks
 /// add up in double.
+template <Real Sum = double>
 class Scatter {
  public:
   /// The most rows in a block: two strips of them fit the first-level cache.
@@ -88,7 +91,7 @@ class Scatter {
   Scatter() = default;
   explicit Scatter(Index features)
       : features_(features),
-        lower_(RowMatrix<double>::Zero(round_up(features + 1, strip_tile_rows), round_up(features + 1, panel_width))) {}
+        lower_(RowMatrix<Sum>::Zero(round_up(features + 1, strip_tile_rows), round_up(features + 1, panel_width))) {}
 
   template <Real T>
   void add(const WeightedRow<T>* rows, Index count, const Standardizers<T>& units) {
@@ -116,16 +119,16 @@ class Scatter {
   static auto fields(auto& self) { return std::tie(self.features_, self.lower_); }
 
   double weight() const { return lower_(features_, features_); }
-  Eigen::RowVectorXd mean() const { return lower_.row(features_).head(features_) / weight(); }
+  RowVector<Sum> mean() const { return lower_.row(features_).head(features_) / weight(); }
 
   /// The sum of z(i) z(j), for j up to i.
   double product(Index i, Index j) const { return lower_(i, j); }
 
   /// The covariance of z, with each feature multiplied by its deviation.
-  Eigen::MatrixXd covariance(const Eigen::RowVectorXd& deviations) const {
+  Matrix<Sum> covariance(const RowVector<Sum>& deviations) const {
     const double share = 1 / weight();
     const double* sums = &lower_(features_, 0);
-    Eigen::MatrixXd result(features_, features_);
+    Matrix<Sum> result(features_, features_);
     for (Index i = 0; i < features_; ++i) {
       for (Index j = 0; j <= i; ++j) {
         const double spread = (lower_(i, j) - sums[i] * share * sums[j]) * share;
@@ -137,7 +140,7 @@ class Scatter {
 
  private:
   Index features_ = 0;
-  RowMatrix<double> lower_;  ///< The lower triangle of the sums for z with a 1 appended.
+  RowMatrix<Sum> lower_;  ///< The lower triangle of the sums for z with a 1 appended.
 };
 
 }  // namespace discern::detail

@@ -18,8 +18,9 @@ namespace discern::detail {
 
 /// Replaces a small symmetric matrix by its whitening, a row at a time. Fails if a conditional variance is not above
 /// half its `ridge`, which then is too small to cover the rounding.
-inline bool whiten_corner(OutputRows<double> corner, Index size, const double* ridge) {
-  const Scratch<double> factor(size);
+template <Real T>
+bool whiten_corner(OutputRows<T> corner, Index size, const double* ridge) {
+  const Scratch<T> factor(size);
   for (Index i = 0; i < size; ++i) {
     double* row = &corner(i, 0);
     double variance = row[i] + ridge[i];
@@ -47,17 +48,17 @@ inline bool whiten_corner(OutputRows<double> corner, Index size, const double* r
 ///
 /// Each band of rows borders the W found so far. With B the band's covariances with the earlier features and L = W B',
 /// the whitening V of the band's own block less L'L lies on the diagonal, and -V L' W lies before it.
-template <class = void>
-bool whiten_in_place(RowMatrix<double>& W, Index size, const double* ridge) {
+template <Real T>
+bool whiten_in_place(RowMatrix<T>& W, Index size, const double* ridge) {
   // Wide bands read W less often, and narrow ones leave less to the slower corner.
   const Index band = size > 8 * panel_width ? 3 * panel_width : panel_width;
   const Index stride = W.cols();
-  const ScratchRows<double> border(size, band);  // B'
-  const ScratchRows<double> factor(size, band);  // L
-  const ScratchRows<double> corner(band, band);
-  const ScratchRows<double> regression(band, stride);  // L' W
-  const auto columns = [](const double* corner_value, Index count, Index depth, Index row_stride) {
-    return PanelOperand<double>{corner_value, divide_up(count, panel_width), depth, panel_width, row_stride};
+  const ScratchRows<T> border(size, band);  // B'
+  const ScratchRows<T> factor(size, band);  // L
+  const ScratchRows<T> corner(band, band);
+  const ScratchRows<T> regression(band, stride);  // L' W
+  const auto columns = [](const T* corner_value, Index count, Index depth, Index row_stride) {
+    return PanelOperand<T>{corner_value, divide_up(count, panel_width), depth, panel_width, row_stride};
   };
   for (Index top = 0; top < size; top += band) {
     const Index rows = std::min(band, size - top);
@@ -68,7 +69,7 @@ bool whiten_in_place(RowMatrix<double>& W, Index size, const double* ridge) {
       fill_tiles(Dot{}, {&W(first, 0), band, stride}, columns(border.data(), rows, first + band, band),
                  {factor.row(first), band});
     }
-    const RowOperand<double> transposed{factor.data(), rows, 1, band};
+    const RowOperand<T> transposed{factor.data(), rows, 1, band};
     fill_tiles(Dot{}, transposed, columns(factor.data(), rows, top, band), {corner.data(), band});
     auto own = corner.output().topLeftCorner(rows, rows);
     own = W.block(top, top, rows, rows) - own;
@@ -91,10 +92,10 @@ constexpr Index whitening_work(Index size) { return size * size * (size + 128); 
 
 /// The whitening of `covariance` + diag(`ridge`), in O(d^3) on the calling thread. The ridge is positive, and grows
 /// until it covers the rounding that can make a singular covariance indefinite.
-template <class = void>
-RowMatrix<double> whitening_of(const Eigen::MatrixXd& covariance, Eigen::RowVectorXd ridge) {
+template <Real T>
+RowMatrix<T> whitening_of(const Matrix<T>& covariance, RowVector<Precise<T>> ridge) {
   const Index size = covariance.rows();
-  RowMatrix<double> W(size, round_up(size, panel_width));
+  RowMatrix<T> W(size, round_up(size, panel_width));
   for (int attempt = 0; attempt < 32; ++attempt, ridge *= 8) {
     W.leftCols(size) = covariance.transpose();
     W.rightCols(W.cols() - size).setZero();
