@@ -159,13 +159,13 @@ TEST_CASE("a softmax that steers in float reaches the minimum of one that is all
 }
 
 TEST_CASE("the Cholesky factor solves at any size, and knows a matrix that has none") {
-  const Index size = GENERATE(1, 15, 16, 37);
+  const Index size = GENERATE(1, 15, 16, 37, 211);
   const MatrixXd roots = support::noise(size, size);
   RowMatrix<double> matrix = roots.lazyProduct(roots.transpose()) + MatrixXd::Identity(size, size);
   const Eigen::VectorXd x = support::noise(size, 1, 2);
   detail::CholeskyFactor factor;
   REQUIRE(factor.compute(matrix));
-  CHECK((factor.solve(matrix.lazyProduct(x)) - x).norm() < 1e-12);
+  CHECK((factor.solve(matrix.lazyProduct(x)) - x).norm() < 1e-12 * size);
   CHECK((factor.least_eigenvalue() >= 1 && factor.least_eigenvalue() <= matrix.trace() + 1e-9));
   matrix(size - 1, size - 1) = 0;
   CHECK(!factor.compute(matrix));

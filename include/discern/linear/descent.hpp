@@ -10,14 +10,15 @@
 
 /// \file
 /// The steps of Newton's method on penalty |weights|^2 / 2 + the weighted sum of the rows' losses, with a free bias,
-/// wherever the rows are.
+/// wherever the rows are. Weights have a row for each column of the design, so that the biases come last, and a column
+/// for each output. `T` is always `Precise`.
 
 namespace discern::detail {
 
-/// A row for each column of the design, so that the biases come last, and a column for each output.
-using DesignWeights = RowMatrix<double>;
-
-inline double dot_weights(const DesignWeights& a, const DesignWeights& b) { return a.cwiseProduct(b).sum(); }
+template <Real T>
+double dot_weights(const RowMatrix<T>& a, const RowMatrix<T>& b) {
+  return a.cwiseProduct(b).sum();
+}
 
 /// All weights but the biases, as one vector.
 auto penalized_weights(auto& weights) { return Eigen::VectorXd::Map(weights.data(), weights.size() - weights.cols()); }
@@ -34,24 +35,27 @@ struct NewtonLimits {
 };
 
 /// Where a descent stands.
+template <Real T>
 struct Iterate {
-  DesignWeights weights;
+  using Weights = RowMatrix<T>;
+
+  Weights weights;
   double penalty;
   Index iterations = 0;
-  DesignWeights tilt{};  ///< Unless it is empty, the objective also has its product with the weights.
-  double damping = 0;    ///< Shortens the steps after one that went much too far, as Levenberg and Marquardt do.
+  Weights tilt{};      ///< Unless it is empty, the objective also has its product with the weights.
+  double damping = 0;  ///< Shortens the steps after one that went much too far, as Levenberg and Marquardt do.
 
   /// What the Hessian of a step adds to that of the losses, for each weight.
   double stiffness() const { return penalty + damping; }
-  double tilt_product(const DesignWeights& a) const { return tilt.size() == 0 ? 0 : dot_weights(tilt, a); }
+  double tilt_product(const Weights& a) const { return tilt.size() == 0 ? 0 : dot_weights(tilt, a); }
   /// The part of the objective that is not the rows'.
   double own_terms() const { return penalty_product(weights, weights) / 2 + tilt_product(weights); }
-  double penalty_product(const DesignWeights& a, const DesignWeights& b) const {
+  double penalty_product(const Weights& a, const Weights& b) const {
     return penalty * penalized_weights(a).dot(penalized_weights(b));
   }
 
   /// The damping once a line search, which began with `slope`, has ended at `step`.
-  double damping_after(const DesignWeights& direction, double slope, double step) const {
+  double damping_after(const Weights& direction, double slope, double step) const {
     const double curvature = -slope / penalized_weights(direction).squaredNorm();
     if (step < 0.2) {
       return std::isfinite(curvature / step) ? damping + curvature / step : 0;
@@ -63,7 +67,7 @@ struct Iterate {
   }
 
   /// Minus the objective's gradient, from that of the losses. A softmax's sums to 0 over the classes.
-  DesignWeights descent(DesignWeights loss_gradient) const {
+  Weights descent(Weights loss_gradient) const {
     penalized_weights(loss_gradient) += penalty * penalized_weights(weights);
     if (tilt.size() > 0) {
       loss_gradient += tilt;
@@ -82,8 +86,8 @@ struct LineStop {
 
 /// Finds where the slope along `direction` has nearly vanished, by Newton's method inside a bracket. The step is 0 if
 /// rounding hides every gain. The last call of `losses_at` is at that step.
-template <class = void>
-LineStop search_line(const Iterate& at, const DesignWeights& direction, const LinePoint& start, double flatness,
+template <Real T>
+LineStop search_line(const Iterate<T>& at, const RowMatrix<T>& direction, const LinePoint& start, double flatness,
                      FunctionRef<LinePoint(double)> losses_at) {
   const double constant = at.own_terms();
   const double linear = at.penalty_product(at.weights, direction) + at.tilt_product(direction);
@@ -129,8 +133,8 @@ class Polishing {
 /// - `move(step, reach)`, which is called once the weights have moved, and with them no score further than `reach`;
 /// - `loss_gradient()`;
 /// - `rough_step(descent, afresh)` and `refined_step(descent, rough, limits)`, which solve with the Hessian.
-template <class Problem, class Loss>
-Report descend(Problem& problem, Iterate& at, const Loss& loss, NewtonLimits limits, const Monitor& monitor) {
+template <class Problem, Real T, class Loss>
+Report descend(Problem& problem, Iterate<T>& at, const Loss& loss, NewtonLimits limits, const Monitor& monitor) {
   const auto losses_at = [&](double step) { return problem.losses_at(loss, step); };
   double objective = losses_at(0).value + at.own_terms();
   require(std::isfinite(objective), "the objective overflows: lower C or the weights");
@@ -138,8 +142,8 @@ Report descend(Problem& problem, Iterate& at, const Loss& loss, NewtonLimits lim
   Polishing polishing;
   for (bool settled = false, converged = false; objective > limits.low_enough; ++at.iterations) {
     monitor.update({.stage = "Newton steps", .done = at.iterations});
-    const DesignWeights descent = at.descent(problem.loss_gradient());
-    DesignWeights direction = problem.rough_step(descent, settled && !converged);
+    const RowMatrix<T> descent = at.descent(problem.loss_gradient());
+    RowMatrix<T> direction = problem.rough_step(descent, settled && !converged);
     const double small = limits.tolerance * std::abs(objective) + negligible;
     const double estimate = dot_weights(descent, direction) / 2;
     converged = converged || (settled && estimate <= small) || estimate == 0;

@@ -7,8 +7,8 @@
 #include <discern/core/parallel.hpp>
 #include <discern/core/progress.hpp>
 #include <discern/core/samples.hpp>
+#include <discern/linear/dense_row.hpp>
 #include <discern/simd/panels.hpp>
-#include <discern/simd/vector.hpp>
 #include <span>
 #include <utility>
 #include <vector>
@@ -71,22 +71,22 @@ Vector<T> rough_center(const Samples<T>& X) {
 /// A matrix of the given shape to which `add(block, sums)` has added every block, at a total of `cost` cycles.
 ///
 /// The blocks are shared out in parts that depend on the sizes alone, so the bits do not depend on the threads.
-template <class Add>
-RowMatrix<double> sum_over_blocks(Index blocks, Index cost, Index rows, Index cols, const Add& add) {
+template <Real T>
+RowMatrix<T> sum_over_blocks(Index blocks, Index cost, Index rows, Index cols, FunctionRef<void(Index, double*)> add) {
   const Index part_cost = 16384 + 8 * rows * cols;
   const auto parts = static_cast<Index>(std::bit_floor(
       static_cast<std::size_t>(std::clamp<Index>(cost / part_cost, 1, std::clamp<Index>(blocks, 1, 32)))));
-  RowMatrix<double> total;
+  RowMatrix<T> total;
   parallel_reduce(
       parts,
       [&](Index part) {
-        RowMatrix<double> sums = RowMatrix<double>::Zero(rows, cols);
+        RowMatrix<T> sums = RowMatrix<T>::Zero(rows, cols);
         for (Index block = blocks * part / parts; block < blocks * (part + 1) / parts; ++block) {
           add(block, sums.data());
         }
         return sums;
       },
-      [&](RowMatrix<double>&& sums) {
+      [&](RowMatrix<T>&& sums) {
         if (total.size() == 0) {
           total = std::move(sums);
         } else {
@@ -109,9 +109,9 @@ class DenseBlock {
 
   /// The same with the squares of X.
   void multiply_squares(const double* weights, Index outputs, double* out) const {
-    const ScratchRows<double> squares(x_.count, x_.length);
+    const ScratchRows<Precise<T>> squares(x_.count, x_.length);
     squares.output() = Rows<T>(x_.data, x_.count, x_.length).template cast<double>().cwiseAbs2();
-    DenseBlock<double>({squares.data(), x_.count, x_.length}).multiply(weights, outputs, out);
+    DenseBlock<Precise<T>>({squares.data(), x_.count, x_.length}).multiply(weights, outputs, out);
   }
 
   /// sums += X' values.
@@ -152,13 +152,23 @@ class DenseBlock {
   }
 
   /// Writes the block's first `out.rows()` rows.
-  void copy_to(Eigen::Ref<Eigen::MatrixXd> out) const {
+  void copy_to(Eigen::Ref<Matrix<Precise<T>>> out) const {
     out = Matrix<T>::Map(x_.data, x_.length, x_.count).topRows(out.rows()).template cast<double>();
   }
 
  private:
   Lines<T> x_;
 };
+
+/// Writes `count` rows from `first` as the lines of a `DenseBlock`.
+template <Real T, Real Stored>
+void pack_design_rows(const Samples<T>& samples, Index first, Index count, const Vector<T>& center, Stored* lines) {
+  const auto X = samples.matrix();
+  dispatch([&](auto target) {
+    pack_design_block(target, X.data() + first * X.rowStride(), count, X.rowStride(), X.colStride(), center.data(),
+                      X.cols(), lines, round_up(count, panel_width));
+  });
+}
 
 /// Whether a design packs its blocks once, for a solver that makes many passes, or whenever they are needed.
 enum class Passes { few, many };
@@ -201,7 +211,7 @@ class DenseDesign {
 
   /// The lower triangle of X' diag(factors) X. Rows whose factor is 0 cost little. `factors` fills whole blocks.
   template <Real Sum>
-  RowMatrix<double> gram(std::span<const Sum> factors, const Monitor& monitor) const {
+  RowMatrix<Precise<Sum>> gram(std::span<const Sum> factors, const Monitor& monitor) const {
     std::vector<Index> used(rows());
     Index count = 0;
     for (Index row = 0; row < rows(); ++row) {
@@ -212,7 +222,7 @@ class DenseDesign {
     const bool picking = count * (width() + 64) < rows() * width();
     const Index groups = picking ? divide_up(count, design_block_rows) : blocks();
     const Index cost = gram_cost() / std::max<Index>(blocks(), 1) * groups;
-    return sum_over_blocks(groups, cost / 4, width(), width(), [&](Index group, double* sums) {
+    return sum_over_blocks<Precise<Sum>>(groups, cost / 4, width(), width(), [&](Index group, double* sums) {
       monitor.check_stop();
       const Index first = group * design_block_rows;
       if (picking) {
@@ -244,11 +254,7 @@ class DenseDesign {
   Index rows_in(Index block) const { return rows_in_block(rows(), block); }
 
   void pack(Index block, Stored* lines) const {
-    const auto X = X_.matrix();
-    dispatch([&](auto target) {
-      pack_design_block(target, X.data() + block * design_block_rows * X.rowStride(), rows_in(block), X.rowStride(),
-                        X.colStride(), center_.data(), X.cols(), lines, round_up(rows_in(block), panel_width));
-    });
+    pack_design_rows(X_, block * design_block_rows, rows_in(block), center_, lines);
   }
 
   Samples<Scalar> X_;

@@ -1,15 +1,5 @@
 // The products of a dense block, which holds one feature in each line and one sample in each lane.
 
-/// Loads as many values as a vector of `As` holds.
-template <Real As, Real T>
-DISCERN_INLINE Vec<As> load_as(const T* from) {
-  if constexpr (std::same_as<As, double>) {
-    return load_doubles(from);
-  } else {
-    return load(from);
-  }
-}
-
 /// Rounds whole panels of values to float.
 template <Real T>
 void narrow_values(Target /*target*/, const T* __restrict values, Index count, float* __restrict out) {
@@ -111,28 +101,32 @@ void combine_lines(Target /*target*/, const Lines<T> x, const Work* weights, Ind
 /// Adds the dot products of A lines from line i of `a` with B lines from line j of `b`.
 template <int A, int B, Real T, Real Work>
 DISCERN_INLINE void add_dot_tile(const Lines<T>& a, Index i, const Lines<Work>& b, Index j, double* out) {
-  Vec<Work> sums[A * B]{};
-  for (Index at = 0; at < a.length; at += lanes<Work>) {
-    Vec<Work> left[A];
+  constexpr int ways = std::min<int>(4 / B, panel_width / lanes<Work>);  // Few sums would wait for each other.
+  Vec<Work> sums[A * B * ways];
+  DISCERN_UNROLL
+  for (Vec<Work>& sum : sums) {
+    sum = Vec<Work>{};
+  }
+  for (Index at = 0; at < a.length;) {
     DISCERN_UNROLL
-    for (int r = 0; r < A; ++r) {
-      left[r] = load_as<Work>(a.line(i + r) + at);
-      if constexpr (B == 1) {  // So little arithmetic would wait for memory.
-        prefetch(a.line(i + r + 2 * A) + at);
-      }
-    }
-    DISCERN_UNROLL
-    for (int c = 0; c < B; ++c) {
-      const Vec<Work> right = load(b.line(j + c) + at);
+    for (int way = 0; way < ways; ++way, at += lanes<Work>) {
       DISCERN_UNROLL
-      for (int r = 0; r < A; ++r) {
-        sums[r * B + c] = fma(left[r], right, sums[r * B + c]);
+      for (int s = 0; s < A * B; ++s) {
+        const Vec<Work> left = load_as<Work>(a.line(i + s % A) + at);
+        sums[way * A * B + s] = fma(left, load(b.line(j + s / A) + at), sums[way * A * B + s]);
+        if (B == 1 && way * lanes<Work> * sizeof(T) % 64 == 0) {  // So little arithmetic would wait for memory.
+          prefetch(a.line(i + s + 2 * A) + at);
+        }
       }
     }
   }
   DISCERN_UNROLL
+  for (int s = A * B * (ways - 1) - 1; s >= 0; --s) {
+    sums[s] += sums[s + A * B];
+  }
+  DISCERN_UNROLL
   for (int s = 0; s < A * B; ++s) {
-    out[(i + s / B) * b.count + j + s % B] += sum_of(sums[s]);
+    out[(i + s % A) * b.count + j + s / A] += sum_of(sums[s]);
   }
 }
 

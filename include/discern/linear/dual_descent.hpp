@@ -9,12 +9,8 @@
 #include <discern/linear/problems.hpp>
 #include <discern/linear/sparse_design.hpp>
 #include <span>
-#include <type_traits>
 #include <utility>
 #include <vector>
-
-#define DISCERN_KERNELS "discern/linear/dual_descent.inl"
-#include <discern/simd/for_each_target.hpp>
 
 namespace discern {
 
@@ -38,7 +34,7 @@ class DualDescent {
       : X_(X), plane_(X.cols() + 1, 0.0), hinge_(hinge) {
     double inverse_lengths = 0;
     for (Index i = 0; i < X.rows(); ++i) {
-      const double length = stored_values(i).template cast<double>().squaredNorm();
+      const double length = squared_norm_of(stored_values(i));
       rows_.push_back({.sign = targets.targets[i], .c = c * targets.weights[i], .squared_length = length});
       inverse_lengths += 1 / (length + 0.5 / rows_.back().c);
     }
@@ -46,7 +42,7 @@ class DualDescent {
   }
 
   /// An iteration is worth four passes over the rows. It gives up when the duality gap has stopped shrinking.
-  LinearSolution solve(const NewtonLimits& limits, const Monitor& monitor) {
+  LinearSolution<Precise<Data>> solve(const NewtonLimits& limits, const Monitor& monitor) {
     constexpr Index iterations_to_halve = 25;
     Random random(0);
     Report report;
@@ -60,7 +56,7 @@ class DualDescent {
         deadline = report.iterations + iterations_to_halve;
       }
       if (report.converged || report.iterations >= std::min(deadline, limits.iterations)) {
-        return {Rows<double>(plane_.data(), X_.cols() + 1, 1), report};
+        return {Rows<Precise<Data>>(plane_.data(), X_.cols() + 1, 1), report};
       }
       for (Index pass = 0; pass < std::min<Index>(20, 4 * X_.rows() / std::max<Index>(std::ssize(active_), 1));
            ++pass) {
@@ -82,9 +78,9 @@ class DualDescent {
 
   auto stored_values(Index i) const {
     if constexpr (DenseMatrix<Data>) {
-      return X_.row(i);
+      return std::span(&X_(i, 0), X_.cols());
     } else {
-      return Row<std::remove_cvref_t<decltype(*X_.row(i).values)>>(X_.row(i).values, X_.row(i).size);
+      return std::span(X_.row(i).values, X_.row(i).size);
     }
   }
 
@@ -109,7 +105,7 @@ class DualDescent {
   /// Finds the objective and the duality gap, and lists the rows whose alphas may still move.
   double review(double& objective) {
     constexpr double near_margin = 0.05;
-    objective = Row<double>(plane_.data(), X_.cols()).squaredNorm() / 2;
+    objective = squared_norm_of(std::span(plane_).first(X_.cols())) / 2;
     double gap = 0;
     double total_alpha = 0;
     active_.clear();
@@ -129,22 +125,11 @@ class DualDescent {
     return gap + (total_alpha > 0 ? 10 * imbalance_ * imbalance_ / total_alpha : 0);
   }
 
-  /// The rows come in random order, so the processor cannot foresee them.
-  void fetch_ahead(Index turn) const {
-    if (turn + 4 < std::ssize(active_)) {
-      const auto x = X_.row(active_[turn + 4]);
-      baseline::prefetch(&rows_[active_[turn + 4]]);
-      for (Index k = 0; k < x.size; k += 8) {
-        baseline::prefetch(x.columns + k);
-        baseline::prefetch(x.values + k);
-      }
-    }
-  }
-
   void descend() {
     for (Index turn = 0; turn < std::ssize(active_); ++turn) {
-      if constexpr (!DenseMatrix<Data>) {
-        fetch_ahead(turn);
+      if (turn + 4 < std::ssize(active_)) {
+        baseline::prefetch(&rows_[active_[turn + 4]]);
+        prefetch_row(X_.row(active_[turn + 4]));
       }
       const Index i = active_[turn];
       RowState& row = rows_[i];

@@ -9,6 +9,7 @@
 #include <discern/linear/least_squares_solver.hpp>
 #include <discern/linear/problems.hpp>
 #include <discern/linear/scorer.hpp>
+#include <discern/linear/wide_least_squares.hpp>
 #include <optional>
 #include <utility>
 
@@ -65,9 +66,18 @@ struct LeastSquares {
 
   template <Real Scalar>
   LinearScorer<Scalar> train_wide(const TrainingSet<Scalar>& data) const {
+    // Nearly as many rows as columns are nearly dependent, whatever the data.
+    if (std::same_as<Scalar, float> && (ridge > 0 || 10 * data.rows() <= 9 * data.features())) {
+      if (auto quick = detail::WideLeastSquares<Scalar, Scalar>(data, ridge).solve()) {
+        return std::move(*quick);
+      }
+    }
+    if (auto quick = detail::WideLeastSquares<Scalar, double>(data, ridge).solve()) {
+      return std::move(*quick);
+    }
     detail::LeastSquaresSolver<TrainingSet<Scalar>, detail::DenseDesign<Scalar, double>> solver(data, ridge);
-    auto quick = solver.by_row_products();
-    return quick ? std::move(*quick) : solver.by_reflections();
+    solver.measure_columns();
+    return solver.by_reflections();
   }
   template <Real Scalar>
   LinearScorer<Scalar> train_wide(const TrainingStream<Scalar>& data) const {
@@ -81,7 +91,7 @@ struct LeastSquares {
       detail::Newton newton(X, std::move(rows), 2 * ridge, monitor);
       const detail::MarginLoss squares{.stiffness = 2, .least = -detail::infinity<double>};
       const Report report = newton.minimize(squares, {.tolerance = 1e-10, .iterations = 100});
-      return detail::LinearSolution{newton.weights(), report};
+      return detail::LinearSolution<detail::Precise<Scalar>>{newton.weights(), report};
     });
     detail::require(solution.report.converged, "LeastSquares: no convergence on these ", data.features(),
                     " sparse columns, which are nearly dependent. Raise the ridge");

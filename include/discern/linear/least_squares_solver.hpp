@@ -13,18 +13,18 @@
 #include <discern/linear/problems.hpp>
 #include <discern/linear/triangular.hpp>
 #include <optional>
-#include <type_traits>
 #include <utility>
 #include <vector>
 
 namespace discern::detail {
 
-/// Direct ways to the least-squares planes. The quick ones square the condition of the problem, so they check their
-/// own pivots and return nothing where that would cost accuracy. `by_reflections` then succeeds.
+/// Direct ways to the least-squares planes. The quick one squares the condition of the problem, so it checks its
+/// own pivots and returns nothing where that would cost accuracy. `by_reflections` then succeeds.
 template <class Data, class Design>
 class LeastSquaresSolver {
  public:
   using Scalar = typename Data::Scalar;
+  using Wide = Precise<Scalar>;
   using Fitted = LinearScorer<Scalar>;
 
   LeastSquaresSolver(const Data& data, double ridge) : data_(data), ridge_(ridge) {}
@@ -43,25 +43,25 @@ class LeastSquaresSolver {
     }
     center_ = center;
     take_moments(lower.row(features()), lower.diagonal());
-    const Eigen::VectorXd lengths = std::exchange(scales_, roots_or_ones(lower.diagonal().array() + ridge_));
-    Eigen::MatrixXd gram(features(), features());
-    Eigen::MatrixXd products(features(), planes());
+    const Vector<Wide> lengths = std::exchange(scales_, roots_or_ones(lower.diagonal().array() + ridge_));
+    RowMatrix<Wide> gram = RowMatrix<Wide>::Zero(features(), features());
+    Matrix<Wide> products(features(), planes());
     for (Index j = 0; j < features(); ++j) {
-      for (Index i = j; i < features(); ++i) {
-        const double centered = lower(i, j) - total_weight_ * means_(i) * means_(j) + (i == j ? ridge_ : 0);
-        gram(i, j) = gram(j, i) = centered / scales_(i) / scales_(j);
+      for (Index i = 0; i <= j; ++i) {
+        const double centered = lower(j, i) - total_weight_ * means_(j) * means_(i) + (i == j ? ridge_ : 0);
+        gram(j, i) = centered / scales_(j) / scales_(i);
       }
       for (Index plane = 0; plane < planes(); ++plane) {
         const auto own = by_class.col(arrivals[positive_class(plane, planes())]);
         products(j, plane) = 2 * (own(j) - own(features()) * means_(j)) / scales_(j);
       }
     }
-    auto system = System::from_gram(gram, products, least_gram_pivot<Work>(), data_.monitor);
+    auto system = System::from_gram(gram, products, least_gram_pivot<Work>, data_.monitor);
     if (system.dependent() > 0 && (std::same_as<Work, float> || ridge_ > 0 || !dependence_is_exact(system))) {
       scales_ = lengths;
       return std::nullopt;
     }
-    Eigen::MatrixXd weights = system.shortest_solution(scales_, 0, coefficient_noise);
+    Matrix<Wide> weights = system.shortest_solution(scales_, 0, coefficient_noise);
     if (std::same_as<Scalar, double> && (system.upper.diagonal().array().square() < least_unrefined_pivot).any()) {
       system.right += system.forward_substitute(residual_products(weights));
       weights = system.shortest_solution(scales_, 0, coefficient_noise);
@@ -69,41 +69,23 @@ class LeastSquaresSolver {
     return solution(weights, products);
   }
 
-  /// By X X', in O(n^2 d), for fewer rows than columns, all in memory.
-  std::optional<Fitted> by_row_products() {
+  /// Finds the centre and the scales of rows in memory, as `by_normal_equations` does on its way.
+  void measure_columns() {
     center_ = rough_center(data_.X);
-    measure_columns();
-    const Eigen::VectorXd lengths = std::exchange(scales_, Eigen::VectorXd::Ones(features()));
-    const Design X(data_.X, center_);
-    const auto [A, B] = weighted_rows(data_, X, 0, X.blocks());
-    // Centred rows are dependent. Adding the direction in which they are changes nothing else.
-    RowMatrix<double> gram = products_of_rows(A);
-    Eigen::VectorXd roots(A.rows());
-    for (Index row = 0; row < A.rows(); ++row) {
-      roots(row) = std::sqrt(data_.weight(row) / total_weight_);
-    }
-    const double largest = gram.diagonal().maxCoeff() + ridge_;
-    for (Index row = 0; row < A.rows(); ++row) {
-      gram.row(row).head(row + 1) += largest * roots(row) * roots.head(row + 1).transpose();
-      gram(row, row) += ridge_;
-    }
-    CholeskyFactor<Wide> factor;
-    const double least_eigenvalue = least_gram_pivot<double>() * largest / static_cast<double>(A.rows());
-    if (!factor.compute(gram) || factor.least_pivot() <= least_gram_pivot<double>() ||
-        !(factor.least_eigenvalue() > least_eigenvalue)) {
-      scales_ = lengths;
-      return std::nullopt;
-    }
-    Eigen::MatrixXd multipliers(A.rows(), planes());
-    parallel_for(planes(), [&](Index plane) { multipliers.col(plane) = factor.solve(B.col(plane)); });
-    return solution(A.transpose().lazyProduct(multipliers), A.transpose().lazyProduct(B));
+    const auto add = [&](const auto& part, Index block, const auto& rows, double* sums) {
+      const auto weights = block_weights<double>(part, block);
+      rows.add_transposed(weights.data(), 1, sums);
+      rows.add_squares(weights.data(), sums + features() + 1, 1);
+    };
+    const RowMatrix<Wide> sums = sum_over_design(2, features() + 1, add);
+    take_moments(sums.row(0), sums.row(1));
   }
 
-  /// By a QR decomposition that takes in a few blocks at a time, in O(n d min(n, d)) and one pass. It goes on from
-  /// what a quick way has measured.
+  /// By a QR decomposition that takes in a few blocks at a time, in O(n d min(n, d)) and one pass. The columns must
+  /// have been measured.
   Fitted by_reflections() const {
     const Index batch = divide_up(2 * features(), design_block_rows);
-    ReducedRows<> rows{Eigen::MatrixXd(0, features()), Eigen::MatrixXd(0, planes())};
+    ReducedRows<Wide> rows{Matrix<Wide>(0, features()), Matrix<Wide>(0, planes())};
     data_.for_each_part([&](const auto& part, Index /*first*/) {
       const Design X(part.X, center_);
       for (Index first = 0; first < X.blocks(); first += batch) {
@@ -124,7 +106,6 @@ class LeastSquaresSolver {
 
  private:
   using Work = typename Design::Work;
-  using Wide = std::common_type_t<Scalar, double>;  // A dependent type, so that unused code is not compiled.
   using System = TriangularSystem<Wide>;
 
   /// A column of length 1 that is this close to the others' span differs from it by rounding only.
@@ -134,23 +115,17 @@ class LeastSquaresSolver {
   /// Below this, the rounding of X'X would show in the tenth digit of the weights.
   static constexpr double least_unrefined_pivot = 1e-3;
 
-  /// Above this, sums in T leave more than half of their digits in the solution.
-  template <Real T>
-  static double least_gram_pivot() {
-    return std::pow(double{epsilon<T>}, 0.4);
-  }
-
   Index features() const { return data_.features(); }
   Index planes() const { return target_means_.size(); }
   double target(int label, Index plane) const { return label == positive_class(plane, planes()) ? 1 : -1; }
 
   /// One pass in which `add(part, block, its rows, sums)` adds each block to a matrix of the given shape.
   template <class Add>
-  RowMatrix<double> sum_over_design(Index rows, Index cols, const Add& add) const {
-    RowMatrix<double> total = RowMatrix<double>::Zero(rows, cols);
+  RowMatrix<Wide> sum_over_design(Index rows, Index cols, const Add& add) const {
+    RowMatrix<Wide> total = RowMatrix<Wide>::Zero(rows, cols);
     data_.for_each_part([&](const auto& part, Index /*first*/) {
       const Design X(part.X, center_);
-      total += sum_over_blocks(X.blocks(), X.product_cost(), rows, cols, [&](Index block, double* sums) {
+      total += sum_over_blocks<Wide>(X.blocks(), X.product_cost(), rows, cols, [&](Index block, double* sums) {
         X.with_block(block, [&](const auto& own) { add(part, block, own, sums); });
       });
     });
@@ -158,21 +133,11 @@ class LeastSquaresSolver {
     return total;
   }
 
-  void measure_columns() {
-    const auto add = [&](const auto& part, Index block, const auto& rows, double* sums) {
-      const auto weights = block_weights<double>(part, block);
-      rows.add_transposed(weights.data(), 1, sums);
-      rows.add_squares(weights.data(), sums + features() + 1, 1);
-    };
-    const RowMatrix<double> sums = sum_over_design(2, features() + 1, add);
-    take_moments(sums.row(0), sums.row(1));
-  }
-
-  void take_moments(const Eigen::RowVectorXd& sums, const Eigen::RowVectorXd& squares) {
+  void take_moments(const RowVector<Wide>& sums, const RowVector<Wide>& squares) {
     require(squares.allFinite(), "LeastSquares: the squares of the features overflow: scale them down");
     data_.require_two_classes("LeastSquares");
     const std::vector<double> totals = data_.class_weights();
-    total_weight_ = Row<double>(totals.data(), std::ssize(totals)).sum();
+    total_weight_ = Row<Wide>(totals.data(), std::ssize(totals)).sum();
     target_means_.resize(planes_for(std::ssize(totals)));
     for (Index plane = 0; plane < planes(); ++plane) {
       target_means_(plane) = 2 * totals[positive_class(plane, planes())] / total_weight_ - 1;
@@ -181,22 +146,22 @@ class LeastSquaresSolver {
     scales_ = roots_or_ones(squares);
   }
 
-  Eigen::VectorXd roots_or_ones(const Eigen::VectorXd& squares) const {
+  Vector<Wide> roots_or_ones(const Vector<Wide>& squares) const {
     return (squares.array() > 0).select(squares.cwiseSqrt(), 1.0).head(features());
   }
 
   /// The rows of some blocks and their targets: centred, scaled, and times the roots of their weights.
-  ReducedRows<> weighted_rows(const auto& part, const Design& X, Index first_block, Index end_block) const {
+  ReducedRows<Wide> weighted_rows(const auto& part, const Design& X, Index first_block, Index end_block) const {
     const Index first = first_block * design_block_rows;
     const Index count = std::min(end_block * design_block_rows, part.rows()) - first;
-    Eigen::MatrixXd A(count, X.width());
+    Matrix<Wide> A(count, X.width());
     for (Index block = first_block; block < end_block; ++block) {
       const auto place = A.middleRows(block * design_block_rows - first, rows_in_block(part.rows(), block));
       X.with_block(block, [&](const auto& rows) { rows.copy_to(place); });
     }
     A.conservativeResize(count, features());
-    Eigen::VectorXd roots(count);
-    Eigen::MatrixXd B(count, planes());
+    Vector<Wide> roots(count);
+    Matrix<Wide> B(count, planes());
     for (Index i = 0; i < count; ++i) {
       roots(i) = std::sqrt(part.weight(first + i));
       for (Index plane = 0; plane < planes(); ++plane) {
@@ -209,32 +174,17 @@ class LeastSquaresSolver {
     return {std::move(A), std::move(B)};
   }
 
-  /// The lower triangle of A A', as the Gram matrix of the design whose rows are A's columns.
-  RowMatrix<double> products_of_rows(const Eigen::MatrixXd& A) const {
-    const Index size = A.rows();
-    const Eigen::VectorXd ones = Eigen::VectorXd::Ones(design_block_rows);
-    const auto add = [&](Index block, double* sums) {
-      data_.monitor.check_stop();
-      const Index first = block * design_block_rows;
-      const Index count = std::min(design_block_rows, A.cols() - first);
-      const ScratchRows<double> lines(size, round_up(count, panel_width));
-      lines.output().setZero().leftCols(count) = A.middleCols(first, count);
-      DenseBlock<double>({lines.data(), size, lines.input().cols()}).add_gram(ones.data(), sums);
-    };
-    return sum_over_blocks(divide_up(A.cols(), design_block_rows), A.size() * size / 64, size, size, add);
-  }
-
   /// Whether the dependent columns are so in the rows themselves, and not just within the rounding of X'X. One random
   /// blend of their residuals stands for all.
   bool dependence_is_exact(const System& system) const {
     Random random(1);
-    Eigen::VectorXd blend(features());
+    Vector<Wide> blend(features());
     for (double& share : blend.tail(system.dependent())) {
       share = 1 + random.uniform();
     }
     blend.head(system.rank()) =
         -system.back_substitute(system.upper.rightCols(system.dependent()).lazyProduct(blend.tail(system.dependent())));
-    Eigen::VectorXd plane(features() + 1);
+    Vector<Wide> plane(features() + 1);
     for (Index j = 0; j < features(); ++j) {
       plane(system.order[j]) = blend(j) / scales_(system.order[j]);
     }
@@ -250,8 +200,8 @@ class LeastSquaresSolver {
   }
 
   /// What the weights leave of X'B, of the centred and scaled columns. Taken from the rows, it has all its digits.
-  Eigen::MatrixXd residual_products(const Eigen::MatrixXd& weights) const {
-    const RowMatrix<double> all = with_biases(weights);
+  Matrix<Wide> residual_products(const Matrix<Wide>& weights) const {
+    const RowMatrix<Wide> all = with_biases(weights);
     const auto add = [&](const auto& part, Index block, const auto& rows, double* sums) {
       const ScratchRows<double> lines(planes(), design_block_rows);
       rows.multiply(all.data(), planes(), lines.data());
@@ -263,22 +213,22 @@ class LeastSquaresSolver {
       }
       rows.add_transposed(lines.data(), planes(), sums);
     };
-    RowMatrix<double> sums = sum_over_design(features() + 1, planes(), add);
+    RowMatrix<Wide> sums = sum_over_design(features() + 1, planes(), add);
     for (Index j = 0; j < features(); ++j) {
       sums.row(j) = (sums.row(j) - means_(j) * sums.row(features()) - ridge_ * weights.row(j)) / scales_(j);
     }
     return sums.topRows(features());
   }
 
-  RowMatrix<double> with_biases(const Eigen::MatrixXd& weights) const {
-    RowMatrix<double> all(features() + 1, planes());
+  RowMatrix<Wide> with_biases(const Matrix<Wide>& weights) const {
+    RowMatrix<Wide> all(features() + 1, planes());
     all.topRows(features()) = weights;
     all.row(features()) = target_means_ - means_.transpose().lazyProduct(weights);
     return all;
   }
 
   /// `products` is X'B of the centred and scaled columns.
-  Fitted solution(const Eigen::MatrixXd& weights, const Eigen::MatrixXd& products) const {
+  Fitted solution(const Matrix<Wide>& weights, const Matrix<Wide>& products) const {
     const double explained = (scales_.asDiagonal() * weights).cwiseProduct(products).sum();
     const double objective = total_weight_ * (1 - target_means_.array().square()).sum() - explained;
     return {with_biases(weights), center_, {.iterations = 1, .objective = std::max(objective, 0.0), .converged = true}};
@@ -288,9 +238,9 @@ class LeastSquaresSolver {
   double ridge_;
   Vector<Scalar> center_;
   double total_weight_ = 0;
-  Eigen::RowVectorXd target_means_;
-  Eigen::VectorXd means_;   ///< Of the design's columns.
-  Eigen::VectorXd scales_;  ///< Their lengths, by which the solvers divide them.
+  RowVector<Wide> target_means_;
+  Vector<Wide> means_;   ///< Of the design's columns.
+  Vector<Wide> scales_;  ///< Their lengths, by which the solvers divide them.
 };
 
 }  // namespace discern::detail

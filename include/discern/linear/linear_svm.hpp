@@ -28,7 +28,7 @@ class HingeSolver {
     }
   }
 
-  LinearSolution solve(double c, double first_c, const NewtonLimits& limits) {
+  LinearSolution<Precise<Design>> solve(double c, double first_c, const NewtonLimits& limits) {
     for (double stage_c = std::min(c, first_c);; stage_c = std::min(c, 30 * stage_c)) {
       // A stage that only leads to the next one needs no accuracy.
       const bool rough = stage_c < c && largest_slack() > 0.1;
@@ -76,8 +76,8 @@ class HingeSolver {
     return {report.iterations, report.objective, false};
   }
 
-  LinearSolution solution(double stretch, double c, Report report) const {
-    RowMatrix<double> plane = stretch * newton_.weights();
+  LinearSolution<Precise<Design>> solution(double stretch, double c, Report report) const {
+    RowMatrix<Precise<Design>> plane = stretch * newton_.weights();
     report.objective = plane.topRows(plane.rows() - 1).squaredNorm() / 2;
     for (Index row = 0; row < rows_; ++row) {
       const double excess = (slack(row) + std::abs(slack(row))) / 2;
@@ -95,13 +95,13 @@ class HingeSolver {
 /// A C at which no single row can outweigh the penalty by much.
 template <class Design>
 double soft_c(const Design& X, const std::vector<double>& weights) {
-  Eigen::VectorXd largest(X.blocks());
+  Vector<Precise<Design>> largest(X.blocks());
   parallel_blocks(X.blocks(), 64, [&](Index first, Index count) {
     for (Index block = first; block < first + count; ++block) {
       X.with_block(block, [&](const auto& rows) { largest(block) = rows.largest(); });
     }
   });
-  const double heaviest = weights.empty() ? 1 : std::ranges::max(weights);
+  const double heaviest = weights.empty() ? 1 : *std::max_element(weights.begin(), weights.end());
   const double c = 1000 / (heaviest * largest.maxCoeff() * largest.maxCoeff());
   require(c > 0, "the squares of the features overflow: scale them down");
   return c;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <discern/core/matrix.hpp>
 #include <discern/linear/design.hpp>
 #include <discern/simd/vector.hpp>

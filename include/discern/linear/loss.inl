@@ -182,9 +182,11 @@ inline void narrow_loss_terms(Target target, const double* terms, Index lines, d
 }
 
 /// Where a block's curvature is more than `fraction` away from `used`, writes the difference and brings `used` up to
-/// date. Elsewhere it writes 0. A curvature below `least` times the row's weight counts as 0.
-inline void take_large_moves(Target /*target*/, const double* curvatures, double* used, double fraction,
-                             const double* weights, double least, double* moves) {
+/// date. Elsewhere it writes 0. A curvature below `least` times the row's weight counts as 0. Returns how many more
+/// rows have moved than are then in use.
+inline Index take_large_moves(Target /*target*/, const double* curvatures, double* used, double fraction,
+                              const double* weights, double least, double* moves) {
+  Index excess = 0;
   for (Index i = 0; i < design_block_rows; i += lanes<double>) {
     const Vec<double> before = load(used + i);
     const Vec<double> after =
@@ -192,5 +194,7 @@ inline void take_large_moves(Target /*target*/, const double* curvatures, double
     const auto large = abs(after - before) > fraction * before;
     store(moves + i, select(large, after - before, Vec<double>{}));
     store(used + i, select(large, after, before));
+    excess += std::popcount(bits_of(large)) - std::popcount(bits_of(load(used + i) > 0.0));
   }
+  return excess;
 }

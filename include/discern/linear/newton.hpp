@@ -25,7 +25,8 @@ namespace discern::detail {
 template <class Design>
 class Newton : public RowLosses<Design> {
  public:
-  using Weights = DesignWeights;
+  using Wide = Precise<Design>;
+  using Weights = RowMatrix<Wide>;
   using RowLosses<Design>::design;
   using RowLosses<Design>::outputs;
 
@@ -37,7 +38,7 @@ class Newton : public RowLosses<Design> {
     const Costs costs = costs_for(1);
     factorizing_cost_ = costs.factorizing;
     most_secants_ = costs.secants;
-    secants_ = Secants(most_secants_);
+    secants_ = Secants<Wide>(most_secants_);
     if (factorizing_cost_ <= usual_products) {
       hessians_.resize(outputs());
     }
@@ -103,8 +104,8 @@ class Newton : public RowLosses<Design> {
   /// `share` is that of the rows which have a curvature.
   Costs costs_for(double share) const {
     const auto width = static_cast<double>(design().width());
-    Eigen::RowVectorXd cycles{{share * static_cast<double>(design().gram_cost()) + width * width * width / 8,
-                               2 * static_cast<double>(design().product_cost()) + 8 * width + 4096}};
+    RowVector<Wide> cycles{{share * static_cast<double>(design().gram_cost()) + width * width * width / 8,
+                            2 * static_cast<double>(design().product_cost()) + 8 * width + 4096}};
     this->team().merge(cycles);
     if (width * width * static_cast<double>(outputs()) > 0x1p23) {
       return {infinity<double>, 0};
@@ -135,9 +136,11 @@ class Newton : public RowLosses<Design> {
     return product;
   }
 
-  /// A softmax's factors are kept until the products with them have cost a fair part of new ones.
+  /// A softmax's is kept until the products with it have cost a fair part of a new one.
   bool preconditioner_is_due() const {
-    return outputs() == 1 || hessians_.empty() || at_.iterations == 0 || 3 * products_ >= factorizing_cost_;
+    constexpr double products_for_diagonals = 8;
+    return outputs() == 1 || at_.iterations == 0 ||
+           products_ >= (hessians_.empty() ? products_for_diagonals : factorizing_cost_ / 3);
   }
 
   void update_preconditioner() {
@@ -162,11 +165,17 @@ class Newton : public RowLosses<Design> {
     const Roughness roughness = outputs() == 1 ? Roughness{.lag = 0.2, .in_float = sums_in_float_}
                                                : Roughness{.lag = 0.5, .dropped = 0.1, .in_float = sums_in_float_};
     const Index width = design().width();
-    RowMatrix<double> lowers(outputs() * width, width);
-    parallel_for(outputs(), [&](Index output) {
+    RowMatrix<Wide> lowers(outputs() * width, width);
+    const Index distinct = at_.weights.isZero(0) ? 1 : outputs();  // At the start, all outputs are alike.
+    parallel_for(distinct, [&](Index output) {
       const auto all = this->curvatures();  // Empty on a rank without rows.
       hessians_[output].update(design(), all.empty() ? nullptr : &all[output * design_block_rows], this->block_size(),
                                this->rows().weights, at_.penalty, roughness, monitor_);
+    });
+    parallel_for(outputs(), width * width, [&](Index output) {
+      if (output >= distinct) {
+        hessians_[output] = hessians_[0];
+      }
       lowers.middleRows(output * width, width) = hessians_[output].lower();
     });
     this->team().merge(lowers);
@@ -236,14 +245,14 @@ class Newton : public RowLosses<Design> {
   }
 
   Monitor monitor_;
-  Iterate at_;
+  Iterate<Wide> at_;
   double factorizing_cost_ = 0;
   Index most_secants_ = 0;
-  Secants secants_{0};
+  Secants<Wide> secants_{0};
   bool sums_in_float_ = Design::is_dense;
   double least_pivot_ = 1;                           ///< Of all factors.
   std::vector<FactorizedHessian<Design>> hessians_;  ///< One for each output, or none while `diagonals_` serves.
-  DiagonalHessians diagonals_;
+  DiagonalHessians<Wide> diagonals_;
   /// Products with the Hessian that a factorised one would have to save. One output's is cheap to keep up, so they
   /// count from the start; a softmax's count from its last update.
   double products_ = 0;

@@ -22,15 +22,17 @@ std::array<T, design_block_rows> block_weights(const Part& part, Index block) {
 /// The weighted sums of a design's rows from which least squares follows. Those of different centres can be joined.
 template <Real Scalar>
 struct NormalSums {
+  using Wide = Precise<Scalar>;
+
   Vector<Scalar> center{};
-  RowMatrix<double> lower{};     ///< The lower triangle of X'X.
-  RowMatrix<double> by_class{};  ///< The sum of each class's rows, as a column.
+  RowMatrix<Wide> lower{};     ///< The lower triangle of X'X.
+  RowMatrix<Wide> by_class{};  ///< The sum of each class's rows, as a column.
 
   static auto fields(auto& self) { return std::tie(self.center, self.lower, self.by_class); }
 
   static NormalSums zero(Index features, Index classes) {
-    return {Vector<Scalar>::Zero(features), RowMatrix<double>::Zero(features + 1, features + 1),
-            RowMatrix<double>::Zero(features + 1, classes)};
+    return {Vector<Scalar>::Zero(features), RowMatrix<Wide>::Zero(features + 1, features + 1),
+            RowMatrix<Wide>::Zero(features + 1, classes)};
   }
 
   template <class Part, class Design>
@@ -51,31 +53,31 @@ struct NormalSums {
         rows.add_transposed(members.row(1), others, sums + width * width);
       });
     };
-    const RowMatrix<double> sums =
-        sum_over_blocks(X.blocks(), X.gram_cost() + others * X.product_cost(), width + others, width, add);
-    NormalSums all{X.center(), sums.topRows(width), RowMatrix<double>(width, part.classes)};
-    all.by_class.rightCols(others) = Rows<double>(sums.data() + width * width, width, others);
+    const RowMatrix<Wide> sums =
+        sum_over_blocks<Wide>(X.blocks(), X.gram_cost() + others * X.product_cost(), width + others, width, add);
+    NormalSums all{X.center(), sums.topRows(width), RowMatrix<Wide>(width, part.classes)};
+    all.by_class.rightCols(others) = Rows<Wide>(sums.data() + width * width, width, others);
     all.by_class.col(0) = all.lower.row(width - 1).transpose() - all.by_class.rightCols(others).rowwise().sum();
     return all;
   }
 
   double weight() const { return lower(center.size(), center.size()); }
   /// The sum of each feature, less the centre.
-  Eigen::VectorXd totals() const { return lower.row(center.size()).head(center.size()); }
+  Vector<Wide> totals() const { return lower.row(center.size()).head(center.size()); }
 
   /// The joint centre is the mean, around which no digits cancel later.
   NormalSums& operator+=(NormalSums other) {
     if (weight() == 0 || other.weight() == 0) {
       return weight() == 0 ? *this = std::move(other) : *this;
     }
-    const Eigen::VectorXd own = center.template cast<double>();
-    const Eigen::VectorXd total =
+    const Vector<Wide> own = center.template cast<double>();
+    const Vector<Wide> total =
         totals() + other.totals() + other.weight() * (other.center.template cast<double>() - own);
     move_center((own + total / (weight() + other.weight())).template cast<Scalar>());
     other.move_center(center);
     lower += other.lower;
     by_class.conservativeResizeLike(
-        RowMatrix<double>::Zero(lower.rows(), std::max(by_class.cols(), other.by_class.cols())));
+        RowMatrix<Wide>::Zero(lower.rows(), std::max(by_class.cols(), other.by_class.cols())));
     by_class.leftCols(other.by_class.cols()) += other.by_class;
     return *this;
   }
@@ -83,9 +85,9 @@ struct NormalSums {
  private:
   void move_center(const Vector<Scalar>& to) {
     const Index features = center.size();
-    const Eigen::RowVectorXd shift = center.template cast<double>() - to.template cast<double>();
-    const Eigen::RowVectorXd before = totals();
-    const Eigen::RowVectorXd after = before + weight() * shift;
+    const RowVector<Wide> shift = center.template cast<double>() - to.template cast<double>();
+    const RowVector<Wide> before = totals();
+    const RowVector<Wide> after = before + weight() * shift;
     for (Index i = 0; i < features; ++i) {
       lower.row(i).head(i + 1) += shift(i) * before.head(i + 1) + after(i) * shift.head(i + 1);
       by_class.row(i) += shift(i) * by_class.row(features);

@@ -12,12 +12,13 @@
 #include <discern/linear/problems.hpp>
 #include <discern/linear/scorer.hpp>
 #include <discern/simd/moments.hpp>
-#include <map>
-#include <numeric>
 #include <optional>
 #include <span>
 #include <utility>
 #include <vector>
+
+#define DISCERN_KERNELS "discern/linear/perceptron.inl"
+#include <discern/simd/for_each_target.hpp>
 
 namespace discern {
 namespace detail {
@@ -27,19 +28,15 @@ template <Real Scalar, class Rows>
 struct LevelledRows {
   Rows X;
   Vector<Scalar> center;
-  Eigen::VectorXd factors;
+  Vector<Precise<Scalar>> factors;
 };
-
-inline Eigen::VectorXd inverses_or_zeros(const Eigen::VectorXd& values) {
-  return (values.array() > 0).select(values.cwiseInverse(), 0.0);
-}
 
 template <Real Scalar>
 LevelledRows<Scalar, RowMatrix<Scalar>> levelled_rows(const TrainingSet<Scalar>& data) {
-  const Moments moments = overall_moments(data, Spread::diagonal);
+  const auto moments = overall_moments(data, Spread::diagonal);
   LevelledRows<Scalar, RowMatrix<Scalar>> rows{RowMatrix<Scalar>(data.rows(), data.features()),
-                                               moments.means.row(0).cast<Scalar>(),
-                                               inverses_or_zeros(moments.variances.row(0).cwiseSqrt())};
+                                               moments.means.row(0).template cast<Scalar>(),
+                                               inverse_roots(moments.variances).row(0)};
   data.X.copy_rows(0, data.rows(), rows.X.data());
   for (auto x : rows.X.rowwise()) {
     x = (x.transpose() - rows.center).template cast<double>().cwiseProduct(rows.factors).template cast<Scalar>();
@@ -52,73 +49,88 @@ template <Real Scalar>
 LevelledRows<Scalar, SparseSamples<Scalar>> levelled_rows(const SparseTrainingSet<Scalar>& data) {
   const SparseDesign<Scalar> design(data.X, rough_center(data.X));
   const SparseRows<Scalar>& X = design.samples().all();
-  Eigen::VectorXd largest = Eigen::VectorXd::Zero(X.cols());
+  Vector<Precise<Scalar>> largest = Vector<Precise<Scalar>>::Zero(X.cols());
   for (Index k = 0; k < X.entries(); ++k) {
     largest(X.columns()[k]) = std::max<double>(largest(X.columns()[k]), std::abs(X.values()[k]));
   }
-  const Eigen::VectorXd factors = inverses_or_zeros(largest);
+  const Vector<Precise<Scalar>> factors = (largest.array() > 0).select(largest.cwiseInverse(), 0.0);
   const auto level = [&](int column, Scalar value) { return static_cast<Scalar>(value * factors(column)); };
   return {design.samples().with_values(level), design.center(), factors};
 }
 
-/// The perceptron's weights, with one column for each hyperplane, and its rule of correction.
+/// The perceptron's weights, and its rule of correction.
 template <Real Scalar>
 class PerceptronWeights {
  public:
   PerceptronWeights(Index features, Index planes)
-      : weights_(Matrix<Scalar>::Zero(features, planes)), biases_(Vector<Scalar>::Zero(planes)), scores_(planes) {}
+      : features_(features),
+        planes_(planes),
+        weights_(features * planes + panel_width, Scalar{0}),
+        biases_(planes + panel_width, Scalar{0}),
+        scores_(biases_) {}
 
   /// If the row's class does not win outright, moves its hyperplane towards the row and the winner's away from it.
   template <class Sample>
   void present(const Sample& x, int label, Scalar step) {
     score(x);
-    if (scores_.size() == 1) {
+    if (planes_ == 1) {
       const auto sign = static_cast<Scalar>(2 * label - 1);
-      if (sign * scores_(0) <= 0) {
+      if (sign * scores_[0] <= 0) {
         add(x, 0, sign * step);
       }
       return;
     }
-    const Scalar own = std::exchange(scores_(label), -infinity<Scalar>);
-    if (Index rival = 0; scores_.maxCoeff(&rival) >= own) {
+    const Scalar own = std::exchange(scores_[label], -infinity<Scalar>);
+    if (const int rival = best_score(scores_.data(), planes_); scores_[rival] >= own) {
       add(x, label, step);
       add(x, rival, -step);
     }
   }
 
   /// The hyperplanes in the data's own units.
-  RowMatrix<double> planes(const Eigen::VectorXd& factors) const {
-    RowMatrix<double> all(weights_.rows() + 1, weights_.cols());
-    all.topRows(weights_.rows()) = factors.asDiagonal() * weights_.template cast<double>();
-    all.row(weights_.rows()) = biases_.template cast<double>();
+  RowMatrix<Precise<Scalar>> planes(const Vector<Precise<Scalar>>& factors) const {
+    RowMatrix<Precise<Scalar>> all(features_ + 1, planes_);
+    for (Index plane = 0; plane < planes_; ++plane) {
+      for (Index j = 0; j < features_; ++j) {
+        all(j, plane) = factors(j) * weights_[plane * features_ + j];
+      }
+      all(features_, plane) = biases_[plane];
+    }
     return all;
   }
 
  private:
   template <DenseMatrix Sample>
   void score(const Sample& x) {
-    scores_ = biases_;
-    scores_.noalias() += weights_.transpose() * x.transpose();
+    dispatch([&](auto target) {
+      if (planes_ == 1) {
+        scores_[0] = biases_[0] + dense_row_dot(target, x.data(), weights_.data(), features_);
+      } else {
+        fill_plane_scores(target, x.data(), features_, weights_.data(), biases_.data(), planes_, scores_.data());
+      }
+    });
   }
   void score(const SparseRow<Scalar>& x) {
-    for (Index plane = 0; plane < scores_.size(); ++plane) {
-      scores_(plane) = biases_(plane) + static_cast<Scalar>(sparse_dot(x, &weights_(0, plane)));
+    for (Index plane = 0; plane < planes_; ++plane) {
+      scores_[plane] = biases_[plane] + static_cast<Scalar>(sparse_dot(x, &weights_[plane * features_]));
     }
   }
 
   template <DenseMatrix Sample>
   void add(const Sample& x, Index plane, Scalar step) {
-    weights_.col(plane) += step * x.transpose();
-    biases_(plane) += step;
+    dispatch([&](auto target) { add_dense_row(target, x.data(), step, &weights_[plane * features_], features_); });
+    biases_[plane] += step;
   }
   void add(const SparseRow<Scalar>& x, Index plane, Scalar step) {
-    add_sparse_row(x, step, &weights_(0, plane));
-    biases_(plane) += step;
+    add_sparse_row(x, step, &weights_[plane * features_]);
+    biases_[plane] += step;
   }
 
-  Matrix<Scalar> weights_;
-  Vector<Scalar> biases_;
-  Vector<Scalar> scores_;
+  Index features_;
+  Index planes_;
+  Buffer<Scalar> weights_;  ///< Plane after plane.
+  Buffer<Scalar> biases_;
+  Buffer<Scalar> scores_;
 };
 
 /// The total weight of the training rows that a model labels wrongly.
@@ -145,27 +157,38 @@ std::optional<LinearScorer<Scalar>> separating_planes(const TrainingSet<Scalar, 
   return training_errors(model, data) == 0 ? std::optional(std::move(model)) : std::nullopt;
 }
 
-/// The rows of the two classes that a model, which makes errors, confuses most often.
+/// Whether a few classes, which a model confuses with each other, already cannot be separated. That settles the matter
+/// at a fraction of the cost. It tries 2, 8, 32 and so on.
 template <Real Scalar, class Kind>
-TrainingSet<Scalar, Kind> most_confused_pair(const LinearScorer<Scalar>& model, const TrainingSet<Scalar, Kind>& data) {
+bool few_classes_overlap(const LinearScorer<Scalar>& model, const TrainingSet<Scalar, Kind>& data) {
   const std::vector<int> labels = predict_all(model, data.X, data.features(), data.classes);
-  std::map<std::pair<int, int>, Index> counts;
+  std::vector<std::vector<Index>> mistaken_for(data.classes);
   for (Index row = 0; row < data.rows(); ++row) {
     if (labels[row] != data.y[row]) {
-      ++counts[std::minmax(labels[row], data.y[row])];
+      mistaken_for[data.y[row]].push_back(labels[row]);
+      mistaken_for[labels[row]].push_back(data.y[row]);
     }
   }
-  const auto [first, second] =
-      std::ranges::max_element(counts, {}, [](const auto& pair) { return pair.second; })->first;
+  std::vector<double> ties(data.classes);  // With the classes taken. The most confused one has a head start.
+  for (int label = 0; label < data.classes; ++label) {
+    ties[label] = static_cast<double>(mistaken_for[label].size()) / static_cast<double>(data.rows());
+  }
+  const auto members = data.rows_by_class();
   std::vector<Index> rows;
-  for (Index row = 0; row < data.rows(); ++row) {
-    if (data.y[row] == first || data.y[row] == second) {
-      rows.push_back(row);
+  for (int taken = 0, wanted = 2; 3 * wanted <= 2 * data.classes; wanted *= 4) {
+    for (; taken < wanted; ++taken) {
+      const int next = argmax(ties.data(), data.classes);
+      rows.insert(rows.end(), members[next].begin(), members[next].end());
+      ties[next] = -infinity<double>;
+      std::for_each(mistaken_for[next].begin(), mistaken_for[next].end(), [&](Index other) { ++ties[other]; });
+    }
+    TrainingSet<Scalar, Kind> few = data.subset(rows);
+    few.drop_absent_classes();
+    if (!separating_planes(few, {})) {
+      return true;
     }
   }
-  TrainingSet<Scalar, Kind> pair = data.subset(rows);
-  pair.drop_absent_classes();
-  return pair;
+  return false;
 }
 
 }  // namespace detail
@@ -186,11 +209,7 @@ struct Perceptron {
                     ", but it must be positive");
     detail::check_linear_problem(data, "Perceptron");
     LinearScorer<Scalar> best = run_epochs(data);
-    if (best.report().converged || max_epochs) {
-      return best;
-    }
-    // Two classes that cannot be separated settle the matter at a fraction of the cost.
-    if (data.classes > 2 && !detail::separating_planes(detail::most_confused_pair(best, data), {})) {
+    if (best.report().converged || max_epochs || detail::few_classes_overlap(best, data)) {
       return best;
     }
     return detail::separating_planes(data, {.iterations = best.report().iterations, .converged = true})
@@ -205,13 +224,12 @@ struct Perceptron {
     const double heaviest = data.weights.empty() ? 1 : std::ranges::max(data.weights);
     detail::PerceptronWeights<Scalar> weights(data.features(), detail::planes_for(data.classes));
     detail::Random random(seed);
-    std::vector<Index> order(data.rows());
-    std::iota(order.begin(), order.end(), Index{0});
-    RowMatrix<double> best;
+    std::vector<Index> order = detail::positions(data.rows());
+    RowMatrix<detail::Precise<Scalar>> best;
     Report report{.objective = detail::infinity<double>};
     Index last_epoch = patience;
     const auto keep_if_best = [&] {
-      RowMatrix<double> planes = weights.planes(rows.factors);
+      auto planes = weights.planes(rows.factors);
       const double errors = detail::training_errors(LinearScorer<Scalar>(planes, rows.center, {}), data);
       if (errors < report.objective) {
         best = std::move(planes);
@@ -226,8 +244,9 @@ struct Perceptron {
       random.shuffle(std::span(order));
       for (Index left = data.rows() - 1; left >= 0 && !report.converged; --left) {
         const Index row = order[left];
+        detail::prefetch_row(rows.X.row(order[std::max<Index>(left - 4, 0)]));
         weights.present(rows.X.row(row), data.y[row], static_cast<Scalar>(data.weight(row) / heaviest));
-        if (left % stride == 0) {
+        if (left == 0 || (left >= stride && left % stride == 0)) {
           keep_if_best();
         }
       }

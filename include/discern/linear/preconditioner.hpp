@@ -8,7 +8,6 @@
 #include <discern/linear/cholesky.hpp>
 #include <discern/linear/loss.hpp>
 #include <span>
-#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -30,51 +29,44 @@ struct Roughness {
 template <class Design>
 class FactorizedHessian {
  public:
+  using Wide = Precise<Design>;
+
   /// The output's line of curvatures for block b starts at `curvatures + b * stride`.
   void update(const Design& X, const double* curvatures, Index stride, const std::vector<double>& weights,
               double penalty, Roughness roughness, const Monitor& monitor) {
     double least = 0;
     if (roughness.dropped > 0) {
       for (Index block = 0; block < X.blocks(); ++block) {
-        least += Row<double>(curvatures + block * stride, design_block_rows).sum();
+        least += Row<Wide>(curvatures + block * stride, design_block_rows).sum();
       }
-      least *= roughness.dropped / Row<double>(weights.data(), std::ssize(weights)).sum();
+      least *= roughness.dropped / Row<Wide>(weights.data(), std::ssize(weights)).sum();
     }
-    const auto add_moved_rows = [&] {
-      Buffer<double> moves(used_.size());
-      dispatch([&](auto target) {
-        for (Index block = 0, at = 0; block < X.blocks(); ++block, at += design_block_rows) {
-          take_large_moves(target, curvatures + block * stride, &used_[at], roughness.lag, &weights[at], least,
-                           &moves[at]);
-        }
-      });
-      if constexpr (Design::is_dense) {
-        if (roughness.in_float) {
-          Buffer<float> narrow(moves.size());
-          dispatch([&](auto target) { narrow_loss_terms(target, moves.data(), X.blocks(), 1, narrow.data()); });
-          return X.gram(std::span<const float>(narrow), monitor);
-        }
+    used_.resize(X.blocks() * design_block_rows, 0.0);
+    Buffer<double> moves(used_.size());
+    Index excess = 0;
+    dispatch([&](auto target) {
+      for (Index block = 0, at = 0; block < X.blocks(); ++block, at += design_block_rows) {
+        excess += take_large_moves(target, curvatures + block * stride, &used_[at], roughness.lag, &weights[at], least,
+                                   &moves[at]);
       }
-      return X.gram(std::span<const double>(moves), monitor);
-    };
-    if (!used_.empty()) {
-      lower_ += add_moved_rows();
+    });
+    if (excess < 0) {
+      lower_ += gram(X, moves, roughness, monitor);
       peak_ = peak_.cwiseMax(lower_.diagonal());
     }
-    // Taking rows out leaves their rounding errors behind, so the sum starts afresh once it has shrunk a lot.
-    if (used_.empty() ||
+    // Taking rows out leaves their rounding errors behind, so the sum also starts afresh once it has shrunk a lot.
+    if (excess >= 0 ||
         (lower_.diagonal().array() + penalty < (roughness.in_float ? 1e-2 : 1e-3) * peak_.array()).any()) {
-      used_.assign(X.blocks() * design_block_rows, 0.0);
-      lower_ = add_moved_rows();
+      lower_ = gram(X, used_, roughness, monitor);
       peak_ = lower_.diagonal();
     }
   }
 
   /// The lower triangle of this process's rows, without the penalty.
-  const RowMatrix<double>& lower() const { return lower_; }
+  const RowMatrix<Wide>& lower() const { return lower_; }
 
   /// Takes the `lower` of all processes. It raises the diagonal by as little as lets collinear columns pass.
-  void factorize(RowMatrix<double> hessian, double penalty) {
+  void factorize(RowMatrix<Wide> hessian, double penalty) {
     require(hessian.diagonal().allFinite(), "the squares of the features overflow: scale them down");
     for (Index j = 0; j < hessian.rows(); ++j) {
       const double diagonal = hessian(j, j) + (j + 1 < hessian.rows() ? penalty : 0);
@@ -90,17 +82,30 @@ class FactorizedHessian {
   const auto& cholesky() const { return cholesky_; }
 
  private:
-  std::vector<double> used_;  ///< The curvature with which each row is in the sum.
-  RowMatrix<double> lower_;
-  Eigen::VectorXd peak_;  ///< The largest diagonal since the sum was started.
-  CholeskyFactor<std::common_type_t<typename Design::Work, double>> cholesky_;
+  static RowMatrix<Wide> gram(const Design& X, const Buffer<double>& factors, Roughness roughness,
+                              const Monitor& monitor) {
+    if constexpr (Design::is_dense) {
+      if (roughness.in_float) {
+        Buffer<float> narrow(factors.size());
+        dispatch([&](auto target) { narrow_loss_terms(target, factors.data(), X.blocks(), 1, narrow.data()); });
+        return X.gram(std::span<const float>(narrow), monitor);
+      }
+    }
+    return X.gram(std::span<const double>(factors), monitor);
+  }
+
+  Buffer<double> used_;  ///< The curvature with which each row is in the sum.
+  RowMatrix<Wide> lower_;
+  Vector<Wide> peak_;  ///< The largest diagonal since the sum was started.
+  CholeskyFactor<Wide> cholesky_;
 };
 
 /// The Hessians' diagonals, around the means of the columns so that the bias is decoupled. It suits any width.
+template <Real T>
 class DiagonalHessians {
  public:
   /// Takes the sums of the design's columns and of their squares, weighted by each output's curvatures.
-  void update(RowMatrix<double> sums, RowMatrix<double> sums_of_squares, double penalty) {
+  void update(RowMatrix<T> sums, RowMatrix<T> sums_of_squares, double penalty) {
     means_ = std::move(sums);
     inverses_ = std::move(sums_of_squares);
     const Index features = means_.rows() - 1;
@@ -121,7 +126,7 @@ class DiagonalHessians {
     }
   }
 
-  void solve(const RowMatrix<double>& right, RowMatrix<double>& solution) const {
+  void solve(const RowMatrix<T>& right, RowMatrix<T>& solution) const {
     const Index features = right.rows() - 1;
     solution.resizeLike(right);
     for (Index output = 0; output < right.cols(); ++output) {
@@ -136,8 +141,8 @@ class DiagonalHessians {
   }
 
  private:
-  RowMatrix<double> means_;
-  RowMatrix<double> inverses_;
+  RowMatrix<T> means_;
+  RowMatrix<T> inverses_;
 };
 
 }  // namespace discern::detail

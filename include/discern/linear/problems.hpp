@@ -60,22 +60,23 @@ RowTargets class_targets(const Data& data, int classes) {
   return classes == 2 ? one_against_rest_targets(data, 1) : row_targets(data, classes, [](int label) { return label; });
 }
 
+template <Real T>
 struct LinearSolution {
-  RowMatrix<double> planes;  ///< As `LinearScorer` takes them.
+  RowMatrix<T> planes;  ///< As `LinearScorer` takes them.
   Report report;
 };
 
 /// Sets each class against the rest: `solve(RowTargets, Monitor)` returns a solution with one plane.
-template <class Data, class Solve>
-LinearSolution solve_one_against_rest(const Data& data, const Solve& solve) {
+template <class Data, class Solve, class Wide = Precise<Data>>
+LinearSolution<Wide> solve_one_against_rest(const Data& data, const Solve& solve) {
   if (data.classes == 2) {
     return solve(one_against_rest_targets(data, 1), data.monitor);
   }
-  LinearSolution all{RowMatrix<double>(data.features() + 1, data.classes), {.converged = true}};
+  LinearSolution<Wide> all{RowMatrix<Wide>(data.features() + 1, data.classes), {.converged = true}};
   std::vector<Report> reports(data.classes);
   parallel_for(data.classes, [&](Index plane) {
     data.monitor.update({.stage = "classes", .done = plane, .total = data.classes});
-    const LinearSolution one = solve(one_against_rest_targets(data, static_cast<int>(plane)), data.monitor.silent());
+    const auto one = solve(one_against_rest_targets(data, static_cast<int>(plane)), data.monitor.silent());
     all.planes.col(plane) = one.planes;
     reports[plane] = one.report;
   });

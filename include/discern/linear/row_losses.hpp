@@ -24,7 +24,8 @@ struct RowTargets {
 template <class Design>
 class RowLosses {
  public:
-  using Weights = DesignWeights;
+  using Wide = Precise<Design>;
+  using Weights = RowMatrix<Wide>;
 
   RowLosses(const Design& X, RowTargets rows, Team team)
       : X_(X),
@@ -44,7 +45,7 @@ class RowLosses {
   std::span<const double> scores() const { return scores_; }
   std::span<const double> curvatures() const { return curvatures_; }
 
-  void clear_scores() { std::ranges::fill(scores_, 0.0); }
+  void clear_scores() { std::fill(scores_.begin(), scores_.end(), 0.0); }
 
   // See `descend`.
 
@@ -74,7 +75,7 @@ class RowLosses {
   void move(double step) {
     for_each_block([&](Index block) {
       const Index at = block * block_size();
-      RowVector<double>::Map(&scores_[at], block_size()) += step * Row<double>(&changes_[at], block_size());
+      RowVector<Wide>::Map(&scores_[at], block_size()) += step * Row<Wide>(&changes_[at], block_size());
     });
   }
 
@@ -110,7 +111,7 @@ class RowLosses {
       });
     }
     const double unit = std::sqrt(size / scale_);
-    const RowMatrix<float> factors = (direction / unit).template cast<float>();
+    const auto factors = (direction / unit).template cast<float>().eval();
     Weights image = sum_products([&](Index block, const auto& wide, double* out) {
       wide.in_float(
           [&](const auto& rows) { add_hessian_product(block, rows, factors.data(), narrow_terms_.data(), 1, out); });
@@ -154,7 +155,7 @@ class RowLosses {
 
   template <class Add>
   Weights sum_products(const Add& add) const {
-    Weights total = sum_over_blocks(
+    Weights total = sum_over_blocks<Wide>(
         X_.blocks(), X_.product_cost() * outputs(), X_.width(), outputs(),
         [&](Index block, double* sums) { X_.with_block(block, [&](const auto& rows) { add(block, rows, sums); }); });
     team_.merge(total);

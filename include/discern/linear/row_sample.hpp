@@ -64,9 +64,9 @@ class RowSampler {
   };
 
   void thin_to(Index count) {
-    std::vector<double> keys(kept_.size());
+    std::vector<Precise<T>> keys(kept_.size());
     std::ranges::transform(kept_, keys.begin(), &Kept::key);
-    std::ranges::nth_element(keys, keys.begin() + count);
+    std::nth_element(keys.begin(), keys.begin() + count, keys.end());
     threshold_ = keys[count];
     Index size = 0;
     for (Index row = 0; row < std::ssize(kept_); ++row) {

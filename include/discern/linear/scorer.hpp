@@ -1,15 +1,18 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <discern/core/archive.hpp>
 #include <discern/core/error.hpp>
 #include <discern/core/memory.hpp>
+#include <discern/core/model.hpp>
 #include <discern/core/progress.hpp>
 #include <discern/core/row_source.hpp>
 #include <discern/core/sparse.hpp>
 #include <discern/linear/hyperplane.hpp>
 #include <discern/linear/sparse_design.hpp>
 #include <discern/simd/tile.hpp>
+#include <span>
 #include <string_view>
 #include <utility>
 
@@ -24,6 +27,14 @@ constexpr Index planes_for(Index classes) { return classes == 2 ? 1 : classes; }
 
 /// The class on the positive side of a hyperplane.
 constexpr int positive_class(Index plane, Index planes) { return planes == 1 ? 1 : static_cast<int>(plane); }
+
+/// `argmax`, on vectors where the scores are many.
+template <Real T>
+int best_score(const T* scores, Index count) {
+  const int best =
+      count < panel_width ? -1 : dispatch([&](auto target) { return first_largest_score(target, scores, count); });
+  return best < 0 ? argmax(scores, count) : best;
+}
 
 /// Refuses a single class, and more weights than memory is likely to hold, which a stray sparse index can ask for.
 template <class Data>
@@ -46,7 +57,7 @@ class LinearScorer {
   using Scalar = T;
 
   /// `planes` has a column for each hyperplane: the weights of x - `center`, and then the bias.
-  LinearScorer(const RowMatrix<double>& planes, Vector<T> center, const Report& report)
+  LinearScorer(const RowMatrix<detail::Precise<T>>& planes, Vector<T> center, const Report& report)
       : center_(std::move(center)),
         weights_(Vector<T>::Zero(center_.size() * planes.cols() + detail::panel_width)),
         at_center_(planes.row(center_.size()).template cast<T>()),
@@ -74,6 +85,8 @@ class LinearScorer {
   /// With one problem for each class, the most iterations and the sum of the objectives.
   const Report& report() const { return report_; }
 
+  Index row_work() const { return weights_.size(); }
+
   void score_block(const Rows<T>& rows, OutputRows<T> scores) const {
     const Index features = rows.cols();
     if (planes() == 1) {
@@ -97,6 +110,15 @@ class LinearScorer {
     scores = sums.input().leftCols(planes()).rowwise() + at_center_;
   }
 
+  void predict_block(const Rows<T>& rows, std::span<int> winners) const {
+    const Index classes = std::max<Index>(planes(), 2);
+    const detail::ScratchRows<T> scores(rows.rows(), classes);
+    score_block(rows, scores.output());
+    for (Index i = 0; i < rows.rows(); ++i) {
+      winners[i] = detail::best_score(scores.row(i), classes);
+    }
+  }
+
   void score_block(const SparseRows<T>& rows, OutputRows<T> scores) const {
     const detail::Scratch<double> sums(planes());
     for (Index i = 0; i < rows.rows(); ++i) {
@@ -106,7 +128,7 @@ class LinearScorer {
       } else {
         std::copy_n(at_origin_.data(), planes(), sums.data());
         detail::add_sparse_product(rows.row(i), weights_.data(), planes(), sums.data());
-        scores.row(i) = Row<double>(sums.data(), planes()).template cast<T>();
+        scores.row(i) = Row<detail::Precise<T>>(sums.data(), planes()).template cast<T>();
       }
     }
   }
@@ -118,7 +140,7 @@ class LinearScorer {
     const Index count = detail::planes_for(shape.classes);
     const auto center = in.matrix<RowVector<T>>(1, shape.features, "the centre of a linear model");
     const auto weights = in.matrix<RowMatrix<T>>(shape.features, count, "a weight");
-    RowMatrix<double> planes(shape.features + 1, count);
+    RowMatrix<detail::Precise<T>> planes(shape.features + 1, count);
     planes.topRows(shape.features) = weights.template cast<double>();
     planes.row(shape.features) = in.matrix<RowVector<T>>(1, count, "a bias").template cast<double>();
     const auto report = in.get<Report>();
@@ -131,9 +153,9 @@ class LinearScorer {
   Rows<T> by_feature() const { return {weights_.data(), center_.size(), planes()}; }
 
   Vector<T> center_;
-  Vector<T> weights_;            ///< Feature after feature, then room for the spare lanes of a tile to read.
-  RowVector<T> at_center_;       ///< The scores of `center_`.
-  RowVector<double> at_origin_;  ///< In double, since sparse queries cannot be centred.
+  Vector<T> weights_;       ///< Feature after feature, then room for the spare lanes of a tile to read.
+  RowVector<T> at_center_;  ///< The scores of `center_`.
+  RowVector<detail::Precise<T>> at_origin_;  ///< In double, since sparse queries cannot be centred.
   Report report_;
 };
 

@@ -31,3 +31,22 @@ T centered_dot(Target /*target*/, const T* x, const T* center, const T* weights,
   }
   return sum;
 }
+
+/// The position of the first largest of at least a vector of scores, or -1 if one is NaN.
+template <Real T>
+int first_largest_score(Target /*target*/, const T* scores, Index count) {
+  const Index last = count - lanes<T>;
+  Vec<T> largest = load(scores + last);
+  auto ordered = largest >= -infinity<T>;
+  for (Index j = 0; j < last; j += lanes<T>) {
+    largest = max(largest, load(scores + j));
+    ordered &= load(scores + j) >= -infinity<T>;
+  }
+  const Vec<T> wanted = fold_lanes<Fold::max>(largest);
+  for (Index j = 0; bits_of(~ordered) == 0; j = std::min(j + lanes<T>, last)) {
+    if (const unsigned equal = bits_of(load(scores + j) == wanted); equal != 0) {
+      return static_cast<int>(j) + std::countr_zero(equal);
+    }
+  }
+  return -1;
+}

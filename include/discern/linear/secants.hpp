@@ -9,13 +9,16 @@
 namespace discern::detail {
 
 /// The latest steps and the changes of the gradient along them, which correct an inverse Hessian by L-BFGS.
+template <Real T>
 class Secants {
  public:
+  using Weights = RowMatrix<T>;
+
   explicit Secants(Index most_kept) : most_kept_(most_kept) {}
 
   bool empty() const { return latest_first_.empty(); }
 
-  void add(DesignWeights step, DesignWeights change) {
+  void add(Weights step, Weights change) {
     if (const double product = dot_weights(step, change); product > 0) {
       latest_first_.push_front({std::move(step), std::move(change), product, 0});
     }
@@ -33,12 +36,12 @@ class Secants {
   }
 
   template <class Solve>
-  DesignWeights solve(DesignWeights right, const Solve& solve_roughly) const {
+  Weights solve(Weights right, const Solve& solve_roughly) const {
     std::vector<double> shares;
     for (const auto& [step, change, product, drift] : latest_first_) {
       right -= shares.emplace_back(dot_weights(step, right) / product) * change;
     }
-    DesignWeights solution = solve_roughly(right);
+    Weights solution = solve_roughly(right);
     for (Index i = std::ssize(shares) - 1; i >= 0; --i) {
       const auto& [step, change, product, drift] = latest_first_[i];
       solution += (shares[i] - dot_weights(change, solution) / product) * step;
@@ -48,8 +51,8 @@ class Secants {
 
  private:
   struct Secant {
-    DesignWeights step;
-    DesignWeights change;
+    Weights step;
+    Weights change;
     double product;
     double drift;
   };

@@ -45,11 +45,20 @@ DISCERN_INLINE void add_sparse_row(const SparseRow<T> x, Sum factor, Sum* sums) 
   }
 }
 
+/// Asks for a row that the processor cannot foresee, as when rows come in random order.
+template <Real T>
+DISCERN_INLINE void prefetch_row(const SparseRow<T>& x) {
+  for (Index k = 0; k < x.size; k += 8) {
+    baseline::prefetch(x.columns + k);
+    baseline::prefetch(x.values + k);
+  }
+}
+
 /// Adds the row's product with row-major `weights` to `outputs` sums.
 template <Real T, Real Weight>
 void add_sparse_product(const SparseRow<T>& x, const Weight* weights, Index outputs, double* sums) {
   for (Index k = 0; k < x.size; ++k) {
-    RowVector<double>::Map(sums, outputs) +=
+    RowVector<Precise<T>>::Map(sums, outputs) +=
         x.values[k] * Row<Weight>(weights + x.columns[k] * outputs, outputs).template cast<double>();
   }
 }
@@ -83,10 +92,10 @@ class SparseBlock {
           for_each_used_row(values, [sums](const SparseRow<T>& x, double value) { add_sparse_row(x, value, sums); });
       return;
     }
-    const ScratchRows<double> of_row(1, outputs);
-    OutputRows<double> total(sums, x_.cols() + 1, outputs);
+    const ScratchRows<Precise<T>> of_row(1, outputs);
+    OutputRows<Precise<T>> total(sums, x_.cols() + 1, outputs);
     for (Index i = 0; i < x_.rows(); ++i) {
-      of_row.output() = Rows<double>(values, outputs, design_block_rows).col(i).transpose();
+      of_row.output() = Rows<Precise<T>>(values, outputs, design_block_rows).col(i).transpose();
       const SparseRow<T> x = x_.row(i);
       for (Index k = 0; k < x.size; ++k) {
         total.row(x.columns[k]) += x.values[k] * of_row.input().row(0);
@@ -132,7 +141,7 @@ class SparseBlock {
     return x_.entries() == 0 ? 0 : Row<T>(x_.values().data(), x_.entries()).cwiseAbs().maxCoeff();
   }
 
-  void copy_to(Eigen::Ref<Eigen::MatrixXd> out) const {
+  void copy_to(Eigen::Ref<Matrix<Precise<T>>> out) const {
     out.setZero().col(x_.cols()).setOnes();
     for (Index i = 0; i < x_.rows(); ++i) {
       const SparseRow<T> x = x_.row(i);
@@ -212,8 +221,8 @@ class SparseDesign {
     use(SparseBlock<Scalar>(X_.all().slice(block * design_block_rows, rows_in_block(rows(), block))));
   }
 
-  RowMatrix<double> gram(std::span<const double> factors, const Monitor& monitor) const {
-    return sum_over_blocks(blocks(), gram_cost_ / 4, width(), width(), [&](Index block, double* sums) {
+  RowMatrix<Precise<Scalar>> gram(std::span<const double> factors, const Monitor& monitor) const {
+    return sum_over_blocks<Precise<Scalar>>(blocks(), gram_cost_ / 4, width(), width(), [&](Index block, double* sums) {
       monitor.check_stop();
       with_block(block, [&](const auto& own) { own.add_gram(&factors[block * design_block_rows], sums); });
     });

@@ -19,6 +19,9 @@ namespace discern::detail {
 template <Real T>
 class StreamedNewton {
  public:
+  using Wide = Precise<T>;
+  using Weights = RowMatrix<Wide>;
+
   /// It starts near the minimum of `sample`. `room` is that of a `RowSampler`.
   StreamedNewton(const TrainingStream<T>& data, const TrainingSet<T>& sample, LogLoss loss, Index room)
       : data_(data),
@@ -32,7 +35,7 @@ class StreamedNewton {
     direction_.setZero(at_.weights.rows(), at_.weights.cols());
   }
 
-  const DesignWeights& weights() const { return at_.weights; }
+  const Weights& weights() const { return at_.weights; }
   const Vector<T>& center() const { return center_; }
 
   Report minimize(NewtonLimits limits) {
@@ -42,7 +45,7 @@ class StreamedNewton {
 
   // The members that `descend` calls.
 
-  void aim(const DesignWeights& direction) {
+  void aim(const Weights& direction) {
     direction_ = direction;
     former_gradient_ = gradient_;
   }
@@ -55,7 +58,7 @@ class StreamedNewton {
     }
     gradient_.setZero(direction_.rows(), direction_.cols());
     point_ = {};
-    const DesignWeights diagonal = sample_->newton.loss_hessian_diagonal();
+    const Weights diagonal = sample_->newton.loss_hessian_diagonal();
     const std::vector<double> totals = data_.class_weights();
     const Importance importance{(diagonal.array() + at_.penalty).inverse(),
                                 0.3 * diagonal.bottomRows(1).transpose() / std::reduce(totals.begin(), totals.end())};
@@ -66,16 +69,16 @@ class StreamedNewton {
   void move(double step, double reach) {
     scores_move_far_ = reach > 0.5;
     trust_ = std::min(1.0, trust_ * (step == 1 ? 1.5 : step));
-    DesignWeights change = gradient_ - former_gradient_;
+    Weights change = gradient_ - former_gradient_;
     penalized_weights(change) += at_.penalty * step * penalized_weights(direction_);
     secants_.add(step * direction_, std::move(change));
     constexpr double most_drift = 10;
     secants_.age(reach, most_drift);
   }
 
-  const DesignWeights& loss_gradient() const { return gradient_; }
+  const Weights& loss_gradient() const { return gradient_; }
 
-  DesignWeights rough_step(const DesignWeights& descent, bool /*afresh*/) {
+  Weights rough_step(const Weights& descent, bool /*afresh*/) {
     if (sampler_) {
       sample_.reset();
       sample_.emplace(std::move(*sampler_).sample(positions(classes()), data_.monitor.silent()), center_);
@@ -83,13 +86,12 @@ class StreamedNewton {
     if (scores_move_far_ && secants_.empty()) {
       return trust_ * sample_->newton.tilted_step_from(at_.weights, loss_, descent);
     }
-    return secants_.solve(descent, [&](const DesignWeights& rest) -> DesignWeights {
+    return secants_.solve(descent, [&](const Weights& rest) -> Weights {
       return trust_ * sample_->newton.step_from(at_.weights, loss_, rest);
     });
   }
 
-  static DesignWeights refined_step(const DesignWeights& /*descent*/, DesignWeights rough,
-                                    const NewtonLimits& /*limits*/) {
+  static Weights refined_step(const Weights& /*descent*/, Weights rough, const NewtonLimits& /*limits*/) {
     return rough;
   }
 
@@ -105,16 +107,16 @@ class StreamedNewton {
   /// A row's shares of the Hessian's diagonal, with the size of its slope in place of its curvature. A part of the mean
   /// curvature is added, which keeps far-off rows in the sample before their loss rises.
   struct Importance {
-    DesignWeights inverse_diagonal;
-    Eigen::VectorXd added_curvatures;  ///< For each output, and a weight of 1.
+    Weights inverse_diagonal;
+    Vector<Wide> added_curvatures;  ///< For each output, and a weight of 1.
 
     void measure(const DenseBlock<T>& rows, const LossBlock& terms, double* out) const {
-      const ScratchRows<double> shares(terms.outputs, design_block_rows);
+      const ScratchRows<Wide> shares(terms.outputs, design_block_rows);
       rows.multiply_squares(inverse_diagonal.data(), terms.outputs, shares.data());
-      const Rows<double> slopes(terms.slopes, terms.outputs, design_block_rows);
+      const Rows<Wide> slopes(terms.slopes, terms.outputs, design_block_rows);
       for (Index output = 0; output < terms.outputs; ++output) {
-        RowVector<double>::Map(out, design_block_rows) += shares.input().row(output).cwiseProduct(
-            slopes.row(output).cwiseAbs() + added_curvatures(output) * Row<double>(terms.weights, design_block_rows));
+        RowVector<Wide>::Map(out, design_block_rows) += shares.input().row(output).cwiseProduct(
+            slopes.row(output).cwiseAbs() + added_curvatures(output) * Row<Wide>(terms.weights, design_block_rows));
       }
     }
   };
@@ -143,7 +145,7 @@ class StreamedNewton {
         }
       });
     };
-    gradient_ += sum_over_blocks(X.blocks(), 3 * outputs * X.product_cost(), X.width(), outputs, add);
+    gradient_ += sum_over_blocks<Wide>(X.blocks(), 3 * outputs * X.product_cost(), X.width(), outputs, add);
     for (const LinePoint& point : points) {
       point_ += point;
     }
@@ -156,16 +158,16 @@ class StreamedNewton {
   LogLoss loss_;
   Index room_;
   Vector<T> center_;
-  Iterate at_{.weights = {}, .penalty = 1};
-  DesignWeights direction_;
+  Iterate<Wide> at_{.weights = {}, .penalty = 1};
+  Weights direction_;
   std::optional<Sample> sample_;
-  Secants secants_;
+  Secants<Wide> secants_;
   double trust_ = 1;  ///< The share of the sample's step that is taken. One with too few rows overshoots.
   bool scores_move_far_ = true;
-  DesignWeights former_gradient_;
+  Weights former_gradient_;
   // What the last pass found.
   LinePoint point_;
-  DesignWeights gradient_;
+  Weights gradient_;
   std::optional<RowSampler<T>> sampler_;
 };
 

@@ -3,9 +3,10 @@
 #include <Eigen/QR>
 #include <algorithm>
 #include <cmath>
+#include <discern/core/labels.hpp>
 #include <discern/core/matrix.hpp>
 #include <discern/core/progress.hpp>
-#include <numeric>
+#include <discern/linear/cholesky.hpp>
 #include <tuple>
 #include <utility>
 #include <vector>
@@ -13,9 +14,7 @@
 namespace discern::detail {
 
 /// A least-squares problem |A x - B|^2 reduced to |upper x(order) - right|^2, with one row for each independent column.
-///
-/// It is a template so that only programs which use it compile its decompositions.
-template <Real T = double>
+template <Real T>
 struct TriangularSystem {
   std::vector<Index> order;  ///< The columns of A: the independent ones, and then those that depend on them.
   Matrix<T> upper;
@@ -24,30 +23,21 @@ struct TriangularSystem {
   Index rank() const { return upper.rows(); }
   Index dependent() const { return upper.cols() - rank(); }
 
-  /// From A'A and A'B, by Cholesky's method with pivoting. It ends at the first pivot that is not above `least_pivot`.
-  static TriangularSystem from_gram(const Matrix<T>& gram, const Matrix<T>& products, T least_pivot,
+  /// From A'B and the lower triangle of A'A, whose diagonal is at most 1, by Cholesky's method. Unless the columns are
+  /// clearly independent it pivots, and ends at the first pivot that is not above `least_pivot`.
+  static TriangularSystem from_gram(const RowMatrix<T>& gram, const Matrix<T>& products, T least_pivot,
                                     const Monitor& monitor) {
-    const Index size = gram.rows();
-    std::vector<Index> order(size);
-    std::iota(order.begin(), order.end(), Index{0});
-    Matrix<T> upper = Matrix<T>::Zero(size, size);
-    Vector<T> pivots = gram.diagonal();
-    Vector<T> row(size);
-    Index rank = 0;
-    for (Index best = 0; rank < size && pivots.tail(size - rank).maxCoeff(&best) > least_pivot; ++rank) {
-      monitor.check_stop();
-      std::swap(order[rank], order[rank + best]);
-      std::swap(pivots(rank), pivots(rank + best));
-      upper.col(rank).head(rank).swap(upper.col(rank + best).head(rank));
-      const Index left = size - rank;
-      row.head(left).noalias() = upper.topRightCorner(rank, left).transpose() * upper.col(rank).head(rank);
-      const T root = std::sqrt(pivots(rank));
-      for (Index j = rank; j < size; ++j) {
-        upper(rank, j) = (gram(order[j], order[rank]) - row(j - rank)) / root;
-        pivots(j) -= upper(rank, j) * upper(rank, j);
+    constexpr T least_clear_eigenvalue = 3e-3;
+    TriangularSystem system{positions(gram.rows()), Matrix<T>::Zero(gram.rows(), gram.rows()), {}};
+    if (CholeskyFactor<T> factor; factor.compute(gram) && factor.least_eigenvalue() > least_clear_eigenvalue) {
+      for (Index i = 0; i < gram.rows(); ++i) {
+        for (Index j = 0; j <= i; ++j) {
+          system.upper(j, i) = factor.entry(i, j);
+        }
       }
+    } else {
+      system.factorize_with_pivots(gram, least_pivot, monitor);
     }
-    TriangularSystem system{std::move(order), upper.topRows(rank), {}};
     system.right = system.forward_substitute(products);
     return system;
   }
@@ -131,6 +121,28 @@ struct TriangularSystem {
   }
 
  private:
+  void factorize_with_pivots(const RowMatrix<T>& gram, T least_pivot, const Monitor& monitor) {
+    const Index size = gram.rows();
+    Vector<T> pivots = gram.diagonal();
+    Vector<T> row(size);
+    Index rank = 0;
+    for (Index best = 0; rank < size && pivots.tail(size - rank).maxCoeff(&best) > least_pivot; ++rank) {
+      monitor.check_stop();
+      std::swap(order[rank], order[rank + best]);
+      std::swap(pivots(rank), pivots(rank + best));
+      upper.col(rank).head(rank).swap(upper.col(rank + best).head(rank));
+      const Index left = size - rank;
+      row.head(left).noalias() = upper.topRightCorner(rank, left).transpose() * upper.col(rank).head(rank);
+      const T root = std::sqrt(pivots(rank));
+      for (Index j = rank; j < size; ++j) {
+        const auto [low, high] = std::minmax(order[j], order[rank]);
+        upper(rank, j) = (gram(high, low) - row(j - rank)) / root;
+        pivots(j) -= upper(rank, j) * upper(rank, j);
+      }
+    }
+    upper.conservativeResize(rank, size);
+  }
+
   static void reflect(const Eigen::ColPivHouseholderQR<Matrix<T>>& qr, Index k, Matrix<T>& values) {
     const auto tail = qr.matrixQR().col(k).tail(qr.rows() - k - 1);
     for (auto column : values.colwise()) {
@@ -143,8 +155,7 @@ struct TriangularSystem {
   /// The shortest x with equations' x = values. Taking the largest rows first keeps the digits of the small ones.
   static Matrix<T> solve_underdetermined(const Matrix<T>& equations, const Matrix<T>& values) {
     const Vector<T> sizes = equations.cwiseAbs().rowwise().maxCoeff();
-    std::vector<Index> rows(equations.rows());
-    std::iota(rows.begin(), rows.end(), Index{0});
+    std::vector<Index> rows = positions(equations.rows());
     std::ranges::sort(rows, {}, [&](Index row) { return std::pair(-sizes(row), row); });
     std::erase_if(rows, [&](Index row) { return sizes(row) == 0; });
     Matrix<T> large_first(rows.size(), equations.cols());
@@ -169,7 +180,7 @@ struct TriangularSystem {
 };
 
 /// The rows of a least-squares problem |A x - B|^2. Once they are many, fewer with the same solution take their place.
-template <Real T = double>
+template <Real T>
 struct ReducedRows {
   Matrix<T> A;
   Matrix<T> B;

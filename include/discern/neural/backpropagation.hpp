@@ -38,7 +38,6 @@ class Backpropagation {
     mean_weight_ = std::accumulate(totals.begin(), totals.end(), 0.0) / static_cast<double>(data.rows());
     for (Index number = 0; number < std::ssize(network.layers); ++number) {
       const DenseLayer<T>& layer = network.layers[number];
-      weight_count_ += layer.weights.features() * layer.weights.padded_points();
       transposed_.emplace_back(number == 0 ? 0 : layer.inputs(), layer.units());
       for (Index first = 0; first < layer.weights.features(); first += slab_inputs) {
         slabs_.push_back({number, first, std::min(slab_inputs, layer.weights.features() - first)});
@@ -105,7 +104,7 @@ class Backpropagation {
 
   /// A parallel loop. Threads that share a step pass its weights between their caches, so it must be longer than most.
   void share(Index count, FunctionRef<void(Index)> body) const {
-    parallel_for(count, rows_ * weight_count_ / (16 * count), body);
+    parallel_for(count, rows_ * network_.size() / (16 * count), body);
   }
 
   /// Leaves the rows' signals, losses and last layer's errors at the positions from `first`.
@@ -164,7 +163,6 @@ class Backpropagation {
   double l2_;
   double mean_weight_ = 1;
   Index width_;
-  Index weight_count_ = 0;
   Index rows_ = 0;  ///< Of the last batch.
   Buffer<T> signals_;
   Buffer<T> errors_;  ///< The derivative by each unit's sum, where `signals_` has its output. Spare lanes hold zeros.

@@ -53,8 +53,7 @@ class Adam {
 template <Real T>
 Network<T> random_network(const TrainingSet<T>& data, std::vector<int> units, Activation activation, Random& random) {
   const Moments moments = overall_moments(data, Spread::diagonal);
-  const RowVector<double> scales = (moments.variances.array() > 0).select(moments.variances.array().rsqrt(), 0.0);
-  Network<T> network{moments.means.cast<T>(), scales.cast<T>(), activation};
+  Network<T> network{moments.means.cast<T>(), inverse_roots(moments.variances).template cast<T>(), activation};
   units.push_back(data.classes);
   Index inputs = data.features();
   for (const int& outputs : units) {

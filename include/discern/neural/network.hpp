@@ -62,6 +62,15 @@ struct Network {
     layers.push_back({Panels<T>(weights), layers.empty() ? 0 : layers.back().output_offset()});
   }
 
+  /// The packed weights: the multiply-adds that a sample takes.
+  Index size() const {
+    Index count = 0;
+    for (const DenseLayer<T>& layer : layers) {
+      count += layer.weights.features() * layer.weights.padded_points();
+    }
+    return count;
+  }
+
   /// The length of a row of signals: an odd number of panels, so that a column spreads over all sets of the cache.
   Index width() const { return (layers.back().output_offset() + layers.back().weights.padded_points()) | panel_width; }
 
@@ -103,6 +112,7 @@ class MlpScorer {
   const Report& report() const { return report_; }
 
   Index block_rows() const { return 4 * detail::network_block_rows; }
+  Index row_work() const { return network_.size(); }
 
   void score_block(Rows<T> rows, OutputRows<T> scores) const {
     const detail::Scratch<T> signals(rows.rows() * network_.width());

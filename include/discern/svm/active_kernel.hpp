@@ -35,15 +35,16 @@ class ActiveKernel {
 
   /// Turns to some or all of the pair's rows. From here on, a position is one in this list. If they are the rows of
   /// the call before, all is kept.
-  void activate(std::span<const Index> rows, std::size_t cache_bytes) {
-    if (std::exchange(cache_bytes_, cache_bytes) == cache_bytes && std::ranges::equal(rows, rows_)) {
+  void activate(const std::vector<Index>& rows, std::size_t cache_bytes) {
+    if (std::exchange(cache_bytes_, cache_bytes) == cache_bytes && rows == rows_) {
       return;
     }
-    rows_.assign(rows.begin(), rows.end());
+    rows_ = rows;
     cache_.reset(size(), round_up(size(), panel_width), cache_bytes);
     cut_chunks();
-    for_each_chunk(
-        16, [&](Index chunk, Index first, Index count) { gram_.pack(rows.subspan(first, count), chunks_[chunk]); });
+    for_each_chunk(16, [&](Index chunk, Index first, Index count) {
+      gram_.pack(std::span<const Index>(rows).subspan(first, count), chunks_[chunk]);
+    });
   }
 
   /// Writes the square block of the matrix at `positions` to `out`, in rows of whole panels.
@@ -51,13 +52,14 @@ class ActiveKernel {
     const Index count = std::ssize(positions);
     const Index width = round_up(count, panel_width);
     std::vector<Index> missing;
-    std::vector<T*> places;
+    const Scratch<T*> places(count);
     for (Index r = 0; r < count; ++r) {
       if (const T* cached = cache_.find(positions[r])) {
-        std::ranges::transform(positions, out + r * width, [cached](Index position) { return cached[position]; });
+        std::transform(positions.begin(), positions.end(), out + r * width,
+                       [cached](Index position) { return cached[position]; });
       } else {
+        places[std::ssize(missing)] = out + r * width;
         missing.push_back(rows_[positions[r]]);
-        places.push_back(out + r * width);
       }
     }
     if (!missing.empty()) {
@@ -93,8 +95,7 @@ class ActiveKernel {
     for_each_chunk(std::ssize(rows), [&](Index chunk, Index first, Index count) {
       monitor_.check_stop();
       const ScratchRows<T> values(kernel_batch, round_up(count, panel_width));
-      Places places;
-      std::ranges::generate(places, [&, r = 0]() mutable { return values.row(r++); });
+      const Places places = row_starts(values);
       for (Index r = 0; r < std::ssize(rows); r += kernel_batch) {
         const std::span<const Index> batch = batch_of(rows, r);
         gram_.fill(batch, chunks_[chunk], places.data());
@@ -126,22 +127,24 @@ class ActiveKernel {
   /// Chunks start on whole panels. Where class rows are shared, only the panel at the border mixes the classes.
   void cut_chunks() {
     const Index border = shares_class_rows() ? class_starts_[1] : 0;
-    chunk_starts_ = {0};
+    chunk_starts_.resize(1);
     for (const Index end : {border - border % panel_width, std::min(round_up(border, panel_width), size()), size()}) {
       while (chunk_starts_.back() < end) {
         chunk_starts_.push_back(std::min(chunk_starts_.back() + gram_.chunk_points(), end));
       }
     }
-    chunks_.resize(std::max(chunks_.size(), chunk_starts_.size() - 1));
+    if (chunks_.size() < chunk_starts_.size()) {
+      chunks_ = std::vector<typename Gram::Points>(chunk_starts_.size());
+    }
   }
 
   /// `positions`, and as many of `likely` as can be computed in passing.
   std::vector<Index> with_passengers(std::span<const Index> positions, std::span<const Index> likely) {
     std::vector<Index> all(positions.begin(), positions.end());
-    Index missing = std::ranges::count(positions, nullptr, [&](Index position) { return cache_.find(position); });
+    Index missing = std::count_if(all.begin(), all.end(), [&](Index position) { return !cache_.find(position); });
     for (const Index position : likely) {
       if (missing % rows_in_passing != 0 && !cache_.find(position) &&
-          !std::ranges::binary_search(positions, position)) {
+          !std::binary_search(positions.begin(), positions.end(), position)) {
         all.push_back(position);
         ++missing;
       }
@@ -151,7 +154,8 @@ class ActiveKernel {
 
   Places places_in_cache(std::span<const Index> positions, Index first) {
     Places places;
-    std::ranges::transform(positions, places.begin(), [&](Index position) { return cache_.find(position) + first; });
+    std::transform(positions.begin(), positions.end(), places.begin(),
+                   [&](Index position) { return cache_.find(position) + first; });
     return places;
   }
 

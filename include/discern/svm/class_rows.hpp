@@ -24,7 +24,7 @@ class ClassRows {
   void keep(Index row, std::span<const T> values) {
     const std::size_t start = used_.fetch_add(values.size());
     if (start + values.size() <= values_.size()) {
-      std::ranges::copy(values, values_.data() + start);
+      std::copy_n(values.data(), values.size(), values_.data() + start);
       places_[row] = values_.data() + start;
     }
   }

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
 #include <discern/core/function_ref.hpp>
 #include <discern/core/memory.hpp>
 #include <discern/simd/tile.hpp>
@@ -45,10 +44,9 @@ class Expansion {
     for (Index number = 0; number < std::ssize(chunks_); ++number) {
       const Chunk& chunk = chunks_[number];
       const ScratchRows<T> values(std::min(kernel_batch, decisions.rows()), round_up(chunk.count, panel_width));
-      std::array<T*, kernel_batch> places;
+      auto places = row_starts(values);
       for (Index first = 0; first < decisions.rows(); first += kernel_batch) {
         const auto batch = std::span(places).first(std::min(kernel_batch, decisions.rows() - first));
-        std::ranges::generate(batch, [&, r = 0]() mutable { return values.row(r++); });
         fill(number, first, batch);
         const Rows<T> filled(values.data(), std::ssize(batch), round_up(chunk.count, panel_width));
         const ScratchRows<T> sums(filled.rows(), rival_lanes());
@@ -89,8 +87,8 @@ class Expansion {
     dispatch([&](auto target) {
       for (Index rival = 0; rival < classes_ - 1; ++rival) {
         for (Index r = 0; r < values.rows(); ++r) {
-          sums[r * lanes + rival] = weighted_total(target, values.data() + r * values.cols(),
-                                                   coefficients + rival * values.cols(), values.cols());
+          sums[r * lanes + rival] = dense_row_dot(target, values.data() + r * values.cols(),
+                                                  coefficients + rival * values.cols(), values.cols());
         }
       }
     });
@@ -115,8 +113,7 @@ template <Real T>
 class FormulaDecider {
  public:
   FormulaDecider(const KernelFormula& formula, const Machines<T>& machines)
-      : space_(formula, pick(machines.vectors.all(), typical_rows(machines.vectors.rows())),
-               machines.vectors.features()),
+      : space_(formula, machines.vectors, typical_rows(machines.vectors.rows())),
         expansion_(machines, space_.chunk_points()),
         points_(expansion_.chunks().size()) {
     parallel_for(std::ssize(points_), [&](Index number) {
@@ -171,7 +168,7 @@ class LinearDecider {
           const double* normal = normals_.data() + pair * features;
           double& sum = decisions(r, pair);
           if (rows[r].columns == nullptr) {
-            sum += weighted_total(target, rows[r].values, normal, std::min(rows[r].size, features));
+            sum += dense_row_dot(target, rows[r].values, normal, std::min(rows[r].size, features));
           } else {
             rows[r].for_each_entry(
                 [&](Index column, T value) { sum += column < features ? value * normal[column] : 0; });
@@ -182,7 +179,7 @@ class LinearDecider {
   }
 
  private:
-  RowMatrix<double> normals_;
+  RowMatrix<Precise<T>> normals_;
 };
 
 /// For a user's kernel, or a precomputed one. The queries are dense.
@@ -225,7 +222,7 @@ void decide(const Decider& decider, const Machines<T>& machines, const Block& bl
   const Scratch<AnyRow<T>> rows(block.rows());
   for (Index r = 0; r < block.rows(); ++r) {
     rows[r] = any_row(block, r);
-    std::ranges::copy(machines.biases, decisions.data() + r * decisions.cols());
+    std::copy(machines.biases.begin(), machines.biases.end(), decisions.data() + r * decisions.cols());
   }
   decider.add_decisions(machines, rows.span(), decisions);
   require(all_finite(decisions.data(), decisions.size()),

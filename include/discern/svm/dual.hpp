@@ -2,11 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <discern/core/labels.hpp>
 #include <discern/core/matrix.hpp>
 #include <discern/simd/panels.hpp>
 #include <span>
-#include <utility>
 #include <vector>
 
 namespace discern::detail {
@@ -24,12 +22,8 @@ struct DualVariables {
   std::vector<double> value;
   std::vector<double> gradient;  ///< y - Kb
 
-  explicit DualVariables(std::vector<Index> training_rows)
-      : rows(std::move(training_rows)),
-        lower(round_up(size(), panel_width)),
-        upper(lower),
-        value(lower),
-        gradient(lower) {}
+  explicit DualVariables(Index count)
+      : rows(count), lower(round_up(count, panel_width)), upper(lower), value(lower), gradient(lower) {}
 
   Index size() const { return std::ssize(rows); }
   double label(Index i) const { return lower[i] < 0 ? -1 : 1; }
@@ -38,8 +32,9 @@ struct DualVariables {
   bool is_free(Index i) const { return can_rise(i) && can_fall(i); }
 
   DualVariables subset(std::span<const Index> positions) const {
-    DualVariables part(pick(rows, positions));
+    DualVariables part(std::ssize(positions));
     for (Index i = 0; i < part.size(); ++i) {
+      part.rows[i] = rows[positions[i]];
       part.lower[i] = lower[positions[i]];
       part.upper[i] = upper[positions[i]];
       part.value[i] = value[positions[i]];

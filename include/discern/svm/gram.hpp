@@ -22,14 +22,13 @@ class FormulaGram {
 
   template <class Kind>
   FormulaGram(const KernelFormula& formula, const Kind& X)
-      : space_(formula, RowStore<T>::copy_of(X.subset(typical_rows(X.rows()))).all(), X.cols()),
-        rows_(space_.storage(), X.cols(), X.rows()) {
+      : space_(space_for(formula, X)), rows_(space_.storage(), X.cols(), X.rows()), squared_norms_(X.rows()) {
     std::vector<T> values(space_.room());
     std::vector<int> columns(space_.room());
     for_each_any_row<T>(X, [&](AnyRow<T> row) {
       const PreparedRow<T> x = space_.prepare(row, values.data(), columns.data());
+      squared_norms_[rows_.rows()] = x.squared_norm;
       rows_.push(x.row);
-      squared_norms_.push_back(x.squared_norm);
     });
   }
 
@@ -45,11 +44,17 @@ class FormulaGram {
   void fill(std::span<const Index> rows, const Points& points, T* const* out,
             KernelOutput output = KernelOutput::values) const {
     std::array<PreparedRow<T>, kernel_batch> batch;
-    std::ranges::transform(rows, batch.begin(), [&](Index row) { return prepared(row); });
+    std::transform(rows.begin(), rows.end(), batch.begin(), [&](Index row) { return prepared(row); });
     space_.fill(std::span(batch).first(rows.size()), points, out, output);
   }
 
  private:
+  template <class Kind>
+  static KernelSpace<T> space_for(const KernelFormula& formula, const Kind& X) {
+    const RowStore<T> typical = RowStore<T>::copy_of(X.subset(typical_rows(X.rows())));
+    return {formula, typical, typical_rows(typical.rows())};
+  }
+
   PreparedRow<T> prepared(Index row) const { return {rows_[row], squared_norms_[row], 0}; }
 
   KernelSpace<T> space_;

@@ -91,7 +91,7 @@ class HeldOutScores {
         });
       }
       require(all_finite(totals.data(), decisions.rows()), "a held-out row's decision overflows");
-      decisions.col(pair) = Row<double>(totals.data(), decisions.rows()).transpose();
+      decisions.col(pair) = Row<Precise<T>>(totals.data(), decisions.rows()).transpose();
     }
   }
 

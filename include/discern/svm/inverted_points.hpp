@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <discern/svm/row_store.hpp>
-#include <span>
+#include <utility>
 #include <vector>
 
 namespace discern::detail {
@@ -14,28 +14,28 @@ class InvertedPoints {
  public:
   InvertedPoints() = default;
 
-  InvertedPoints(std::span<const AnyRow<T>> points, Index features) : points_(Storage::sparse, features) {
-    std::vector<Entry> by_point;
-    std::vector<Index> keys;  // A column, and in the low half a position in `by_point`.
-    for (const AnyRow<T>& point : points) {
-      const int number = static_cast<int>(squared_norms_.size());
-      point.for_each_entry([&](Index column, T value) {
-        keys.push_back(column << 32 | std::ssize(by_point));
-        by_point.push_back({number, value});
+  /// The `points` are stored sparse.
+  explicit InvertedPoints(RowStore<T> points)
+      : points_(std::move(points)), entries_(points_.entries()), squared_norms_(points_.rows()) {
+    std::vector<Entry> by_point(points_.entries());
+    std::vector<Index> keys(points_.entries());  // A column, and in the low half a position in `by_point`.
+    Index position = 0;
+    for (int point = 0; point < points_.rows(); ++point) {
+      points_[point].for_each_entry([&](Index column, T value) {
+        keys[position] = column << 32 | position;
+        by_point[position++] = {point, value};
       });
-      squared_norms_.push_back(point.squared_norm());
-      points_.push(point);
+      squared_norms_[point] = points_[point].squared_norm();
     }
     std::sort(keys.begin(), keys.end());
-    entries_.reserve(keys.size());
-    for (const Index key : keys) {
-      if (const auto column = static_cast<int>(key >> 32); columns_.empty() || columns_.back() != column) {
-        columns_.push_back(column);
-        starts_.push_back(std::ssize(entries_));
+    for (Index k = 0; k < std::ssize(keys); ++k) {
+      if (k == 0 || keys[k] >> 32 != keys[k - 1] >> 32) {
+        columns_.push_back(static_cast<int>(keys[k] >> 32));
+        starts_.push_back(k);
       }
-      entries_.push_back(by_point[key & 0xffffffff]);
+      entries_[k] = by_point[keys[k] & 0xffffffff];
     }
-    starts_.push_back(std::ssize(entries_));
+    starts_.push_back(std::ssize(keys));
   }
 
   const std::vector<double>& squared_norms() const { return squared_norms_; }

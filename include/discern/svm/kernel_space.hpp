@@ -11,12 +11,23 @@
 #include <discern/svm/row_store.hpp>
 #include <numbers>
 #include <span>
+#include <utility>
 #include <vector>
 
 namespace discern::detail {
 
 /// The most rows whose kernel values are computed in one call.
 inline constexpr Index kernel_batch = 48;
+
+/// Where each of at most `kernel_batch` rows starts.
+template <Real T>
+std::array<T*, kernel_batch> row_starts(const ScratchRows<T>& rows) {
+  std::array<T*, kernel_batch> starts{};
+  for (Index r = 0; r < rows.input().rows(); ++r) {
+    starts[r] = rows.row(r);
+  }
+  return starts;
+}
 
 /// The few rows, evenly spread over `rows`, from which a `KernelSpace` learns what the data is like.
 inline std::vector<Index> typical_rows(Index rows) {
@@ -59,20 +70,20 @@ class KernelSpace {
  public:
   KernelSpace() = default;
 
-  KernelSpace(const KernelFormula& formula, std::span<const AnyRow<T>> typical, Index features)
-      : formula_(formula), features_(features) {
-    for (const AnyRow<T>& row : typical) {
-      row.for_each_entry([&](Index, T) { entries_ += 1 / static_cast<double>(typical.size()); });
+  KernelSpace(const KernelFormula& formula, const RowStore<T>& rows, std::span<const Index> typical)
+      : formula_(formula), features_(rows.features()) {
+    for (const Index row : typical) {
+      rows[row].for_each_entry([&](Index, T) { entries_ += 1 / static_cast<double>(typical.size()); });
     }
-    if (entries_ * 16 <= static_cast<double>(features)) {
+    if (entries_ * 16 <= static_cast<double>(features_)) {
       layout_ = Layout::inverted;
       return;
     }
-    center_ = RowVector<T>::Zero(features);
+    center_ = std::vector<T>(features_);
     if (formula.ignores_shifts()) {
-      center_on(typical);
+      center_on(rows, typical);
     }
-    layout_ = entries_ * 3 < static_cast<double>(features) ? Layout::sparse_rows : Layout::dense;
+    layout_ = entries_ * 3 < static_cast<double>(features_) ? Layout::sparse_rows : Layout::dense;
     if (is_rbf()) {
       // A power of two rounds nothing, and keeps squares within range in any unit.
       scale_ = std::ldexp(T{1}, std::clamp(std::ilogb(formula.gamma) / 2, -120, 120));
@@ -83,9 +94,9 @@ class KernelSpace {
   /// How prepared rows are best kept.
   Storage storage() const { return layout_ == Layout::dense ? Storage::dense : Storage::sparse; }
   /// What is subtracted from every sample. Empty if nothing is.
-  const RowVector<T>& center() const { return center_; }
+  const std::vector<T>& center() const { return center_; }
   /// The values and the columns for which `prepare` needs room.
-  Index room() const { return center_.size(); }
+  Index room() const { return std::ssize(center_); }
   /// The most points that are worth packing together.
   Index chunk_points() const { return layout_ == Layout::inverted ? 2048 : 512; }
   /// The time that one value takes, in that of a multiply-add in a dense tile.
@@ -102,8 +113,8 @@ class KernelSpace {
       return {row, row.squared_norm(), 0};
     }
     const double beyond = row.expand(features_, values).squared_norm() * scale_ * scale_;
-    Eigen::Map<RowVector<T>> moved(values, features_);
-    moved = (moved - center_) * scale_;
+    std::transform(center_.begin(), center_.end(), values, values,
+                   [scale = scale_](T center, T value) { return (value - center) * scale; });
     row = {values, nullptr, features_};
     if (layout_ == Layout::sparse_rows) {
       row = {values, columns, 0};
@@ -121,13 +132,16 @@ class KernelSpace {
   void pack(Index count, FunctionRef<PreparedRow<T>(Index)> row_at, KernelPoints<T>& points) const {
     points.count = count;
     if (layout_ == Layout::inverted) {
-      std::vector<AnyRow<T>> rows(count);
-      std::ranges::generate(rows, [&, i = 0]() mutable { return row_at(i++).row; });
-      points.inverted = InvertedPoints<T>(rows, features_);
+      RowStore<T> rows(Storage::sparse, features_);
+      for (Index i = 0; i < count; ++i) {
+        rows.push(row_at(i).row);
+      }
+      points.inverted = InvertedPoints<T>(std::move(rows));
       return;
     }
     points.panels.resize(count, round_up(features_, panel_width));
-    points.shifts.assign(points.panels.padded_points(), -infinity<T>);
+    points.shifts.resize(points.panels.padded_points());
+    std::fill(points.shifts.begin() + count, points.shifts.end(), -infinity<T>);
     const ScratchRows<T> dense(2 * panel_width, features_);  // Whole vectors are read from it, past a panel's rows.
     for (Index first = 0; first < count; first += panel_width) {
       const Index size = std::min(panel_width, count - first);
@@ -170,11 +184,11 @@ class KernelSpace {
     return is_rbf() && formula_.gamma * x.squared_norm > limit;
   }
 
-  void center_on(std::span<const AnyRow<T>> typical) {
+  void center_on(const RowStore<T>& all, std::span<const Index> typical) {
     const Index count = std::ssize(typical);
     std::vector<T> rows(count * features_);
     for (Index i = 0; i < count; ++i) {
-      typical[i].expand(features_, rows.data() + i * features_);
+      all[typical[i]].expand(features_, rows.data() + i * features_);
     }
     std::vector<T> values(count);
     Index others = 0;
@@ -183,8 +197,8 @@ class KernelSpace {
         values[i] = rows[i * features_ + feature];
       }
       std::nth_element(values.begin(), values.begin() + count / 2, values.end());
-      center_(feature) = values[count / 2];
-      others += count - std::count(values.begin(), values.end(), center_(feature));
+      center_[feature] = values[count / 2];
+      others += count - std::count(values.begin(), values.end(), center_[feature]);
     }
     entries_ = static_cast<double>(others) / static_cast<double>(count);
   }
@@ -210,7 +224,7 @@ class KernelSpace {
     PanelOperand<T> panels = points.panels.operand();
     panels.features = features_;
     const Scratch<T> zeros(near < count ? width : 0);
-    std::ranges::fill(zeros.span(), T{0});
+    std::fill_n(zeros.data(), near < count ? width : 0, T{0});
     if (layout_ == Layout::dense) {
       fill_tiles(Dot{}, all.slice(0, near), panels, {sums.data(), stride});
     } else {
@@ -247,11 +261,11 @@ class KernelSpace {
     const Index width = round_up(points.count, panel_width);
     const Scratch<double> sums(width);
     const Scratch<T> zeros(width);
-    std::ranges::fill(zeros.span(), T{0});
+    std::fill_n(zeros.data(), width, T{0});
     const double* const norms = points.inverted.squared_norms().data();
     const double factor = rate();
     for (Index r = 0; r < std::ssize(rows); ++r) {
-      std::ranges::fill(sums.span(), 0.0);
+      std::fill_n(sums.data(), width, 0.0);
       if (is_far(rows[r])) {
         for (Index i = 0; i < points.count; ++i) {
           sums[i] = -points.inverted.squared_distance(rows[r].row, i);
@@ -262,7 +276,8 @@ class KernelSpace {
           sums[i] = std::min(2 * sums[i] - (norms[i] + rows[r].squared_norm), 0.0);
         }
       }
-      std::ranges::transform(sums.span(), out[r], [factor](double sum) { return static_cast<T>(factor * sum); });
+      std::transform(sums.data(), sums.data() + width, out[r],
+                     [factor](double sum) { return static_cast<T>(factor * sum); });
       if (output == KernelOutput::values) {
         dispatch([&](auto target) {
           finish_kernel_row<T>(target, formula_, {out[r], 1, T(formula_.offset), zeros.data()}, width, out[r]);
@@ -275,7 +290,7 @@ class KernelSpace {
   Index features_ = 0;
   double entries_ = 0;  ///< That are not 0, in a typical prepared row.
   Layout layout_ = Layout::inverted;
-  RowVector<T> center_;
+  std::vector<T> center_;
   T scale_ = 1;
 };
 

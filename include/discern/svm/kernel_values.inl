@@ -95,7 +95,7 @@ void finish_kernel_row(Target /*target*/, const KernelFormula& formula, const Ke
     for (; i + 4 * lanes<T> <= count; i += 4 * lanes<T>) {
       finish_rbf_strip<4>(arguments, i, out);
     }
-    for (; i < count; i += lanes<T>) {
+    for (; 4 * lanes<T> > panel_width && i < count; i += lanes<T>) {
       finish_rbf_strip<1>(arguments, i, out);
     }
     return;
@@ -142,37 +142,6 @@ void add_weighted_rows(Target /*target*/, std::span<const T* const> rows, const 
   for (; first < count; first += lanes<T>) {
     add_weighted_strip<1>(rows, weights, first, totals);
   }
-}
-
-template <Real As, Real T>
-DISCERN_INLINE Vec<As> load_kernel_values(const T* from) {
-  if constexpr (std::same_as<As, T>) {
-    return load(from);
-  } else {
-    return load_doubles(from);
-  }
-}
-
-/// The dot product of `values` and `weights`, summed in the weights' scalar.
-template <Real T, Real Weight>
-Weight weighted_total(Target /*target*/, const T* values, const Weight* weights, Index count) {
-  constexpr int width = lanes<Weight>;
-  Vec<Weight> sums[4] = {};
-  Index i = 0;
-  for (; i + 4 * width <= count; i += 4 * width) {
-    DISCERN_UNROLL
-    for (int v = 0; v < 4; ++v) {
-      sums[v] = fma(load_kernel_values<Weight>(values + i + v * width), load(weights + i + v * width), sums[v]);
-    }
-  }
-  for (; i + width <= count; i += width) {
-    sums[0] = fma(load_kernel_values<Weight>(values + i), load(weights + i), sums[0]);
-  }
-  Weight total = sum_of((sums[0] + sums[1]) + (sums[2] + sums[3]));
-  for (; i < count; ++i) {
-    total = fma(static_cast<Weight>(values[i]), weights[i], total);
-  }
-  return total;
 }
 
 /// Packs the first `count` rows, at most a panel, as `gather_panels` does.

@@ -18,10 +18,11 @@ struct ClassPair {
 
 /// (0, 1), (0, 2), ..., (1, 2), ...
 inline std::vector<ClassPair> class_pairs(int classes) {
-  std::vector<ClassPair> pairs;
+  std::vector<ClassPair> pairs(classes * Index{classes - 1} / 2);
+  auto next = pairs.begin();
   for (int low = 0; low < classes; ++low) {
     for (int high = low + 1; high < classes; ++high) {
-      pairs.push_back({low, high});
+      *next++ = {low, high};
     }
   }
   return pairs;
@@ -39,11 +40,11 @@ constexpr int rival_number(int own, int rival) { return rival < own ? rival : ri
 /// The two-class machines of all pairs of classes, which share their support vectors.
 template <Real T>
 struct Machines {
-  std::vector<Index> starts;       ///< Of each class's support vectors, and their end.
-  std::vector<Index> rows;         ///< Each support vector's row in the user's training data, where that is known.
-  RowStore<T> vectors;             ///< Empty for a precomputed kernel.
-  RowMatrix<double> coefficients;  ///< y alpha, with a row for each `rival_number` and a column for each vector.
-  std::vector<double> biases;      ///< For each pair.
+  std::vector<Index> starts;           ///< Of each class's support vectors, and their end.
+  std::vector<Index> rows;             ///< Each support vector's row in the user's training data, where that is known.
+  RowStore<T> vectors;                 ///< Empty for a precomputed kernel.
+  RowMatrix<Precise<T>> coefficients;  ///< y alpha, with a row for each `rival_number` and a column for each vector.
+  std::vector<double> biases;          ///< For each pair.
 
   int classes() const { return static_cast<int>(starts.size()) - 1; }
 
@@ -72,14 +73,14 @@ struct Machines {
       kept.push_back(coefficient);
     });
     one.starts[2] = std::ssize(kept);
-    one.coefficients = Row<double>(kept.data(), std::ssize(kept));
+    one.coefficients = Row<Precise<T>>(kept.data(), std::ssize(kept));
     one.biases = {biases[pair_number(classes(), pair.low, pair.high)]};
     return one;
   }
 
   /// The normal of a machine's hyperplane, for the linear kernel.
-  Eigen::RowVectorXd normal(ClassPair pair) const {
-    Eigen::RowVectorXd sum = Eigen::RowVectorXd::Zero(vectors.features());
+  RowVector<Precise<T>> normal(ClassPair pair) const {
+    RowVector<Precise<T>> sum = RowVector<Precise<T>>::Zero(vectors.features());
     for_each_term(pair, [&](Index vector, double coefficient) {
       vectors[vector].for_each_entry([&](Index column, double value) { sum(column) += coefficient * value; });
     });

@@ -40,7 +40,7 @@ RowStore<T> read_support_vectors(Reader& in, Index count, Index features) {
     std::vector<int> columns;
     if (sparse) {
       columns = in.list(values.size(), 0, static_cast<int>(features) - 1, "a support vector's column");
-      in.expect(std::ranges::adjacent_find(columns, std::greater_equal{}) == columns.end(),
+      in.expect(std::adjacent_find(columns.begin(), columns.end(), std::greater_equal{}) == columns.end(),
                 "a support vector's columns do not ascend");
     }
     vectors.push({values.data(), sparse ? columns.data() : nullptr, values.size()});

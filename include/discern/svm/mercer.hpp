@@ -18,7 +18,7 @@ template <DenseMatrix Input, SvmKernel<typename Input::Scalar> Kernel>
   const Samples<Scalar> samples(X);
   samples.check_finite();
   const Index n = samples.rows();
-  Eigen::MatrixXd K(n, n);
+  Matrix<detail::Precise<Scalar>> K(n, n);
   if constexpr (std::same_as<Kernel, Precomputed>) {
     detail::require(samples.cols() == n, "a precomputed kernel is square, but this one is ", n, " x ", samples.cols());
     K = samples.matrix().template cast<double>();

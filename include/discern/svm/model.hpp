@@ -90,6 +90,10 @@ class SvmScorer {
   // What the library's own code calls.
   const detail::Machines<T>& machines() const { return machines_; }
   Index block_rows() const { return detail::decision_block_rows(pairs()); }
+  Index row_work() const {
+    const Index vectors = std::same_as<Kernel, Linear> ? pairs() : std::ssize(machines_.rows);
+    return BuiltInKernel<Kernel> ? vectors * (machines_.vectors.features() + 32) + 64 * pairs() : detail::unknown_work;
+  }
 
   void score_block(const Rows<T>& rows, OutputRows<T> scores) const { score(rows, scores); }
   void score_block(const SparseRows<T>& rows, OutputRows<T> scores) const

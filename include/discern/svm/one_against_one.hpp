@@ -103,16 +103,17 @@ inline Index rows_of_pair(const SvmProblem& problem, ClassPair pair) {
 }
 
 /// The pairs that fall to one member of the team, the largest first.
-inline std::vector<ClassPair> pairs_of_member(const SvmProblem& problem, int rank) {
+template <class = void>
+std::vector<ClassPair> pairs_of_member(const SvmProblem& problem, int rank) {
   const std::vector<ClassPair> all = class_pairs(problem.classes());
   std::vector<Index> keys(all.size());  // Fewer rows make a larger key, whose remainder is the pair's number.
   for (Index pair = 0; pair < std::ssize(all); ++pair) {
     keys[pair] = (problem.rows() - rows_of_pair(problem, all[pair])) * std::ssize(all) + pair;
   }
   std::sort(keys.begin(), keys.end());
-  std::vector<ClassPair> own;
-  for (Index i = rank; i < std::ssize(all); i += problem.team.size()) {
-    own.push_back(all[keys[i] % std::ssize(all)]);
+  std::vector<ClassPair> own(divide_up(std::ssize(all) - rank, problem.team.size()));
+  for (Index i = 0; i < std::ssize(own); ++i) {
+    own[i] = all[keys[rank + i * problem.team.size()] % std::ssize(all)];
   }
   return own;
 }
@@ -123,7 +124,8 @@ void solve_own_pairs(const Gram& gram, const SvmProblem& problem, const std::vec
                      PathSolutions& path) {
   using T = typename Gram::Scalar;
   std::vector<Index> sizes(pairs.size());
-  std::ranges::transform(pairs, sizes.begin(), [&](ClassPair pair) { return rows_of_pair(problem, pair); });
+  std::transform(pairs.begin(), pairs.end(), sizes.begin(),
+                 [&](ClassPair pair) { return rows_of_pair(problem, pair); });
   const std::size_t shared_bytes = bytes_for_class_rows<T>(problem, gram.cost());
   const std::size_t cache_bytes = problem.cache_bytes - shared_bytes;
   ClassRows<T> class_rows(problem.rows(), std::min(shared_bytes, problem.cache_bytes / 2 / fits_side_by_side()));
@@ -161,7 +163,7 @@ template <class Gram>
 PathSolutions solve_pairs(const Gram& gram, const SvmProblem& problem) {
   PathSolutions path(problem.cs.size());
   for (std::vector<PairSolution>& solutions : path) {
-    solutions.resize(problem.classes() * Index{problem.classes() - 1} / 2);
+    solutions = std::vector<PairSolution>(problem.classes() * Index{problem.classes() - 1} / 2);
   }
   if (const std::vector<ClassPair> own = pairs_of_member(problem, problem.team.rank()); !own.empty()) {
     solve_own_pairs(gram, problem, own, path);
@@ -202,7 +204,8 @@ Machines<T> join_pairs(const SvmProblem& problem, const std::vector<PairSolution
     }
     machines.starts.push_back(std::ssize(machines.rows));
   }
-  machines.coefficients.setZero(machines.classes() - 1, std::ssize(machines.rows));
+  machines.coefficients.resize(machines.classes() - 1, std::ssize(machines.rows));
+  std::fill_n(machines.coefficients.data(), machines.coefficients.size(), 0.0);
   for (const auto [low, high] : class_pairs(machines.classes())) {
     const PairSolution& solution = solutions[machines.biases.size()];
     for (Index i = 0; i < std::ssize(solution.rows); ++i) {

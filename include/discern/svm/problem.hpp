@@ -67,11 +67,10 @@ struct PairSolution {
 
 /// All alphas at 0, under the first C.
 inline DualVariables start_of(const SvmProblem& problem, ClassPair pair) {
-  std::vector<Index> rows = problem.members[pair.low];
-  const Index lows = std::ssize(rows);
-  rows.insert(rows.end(), problem.members[pair.high].begin(), problem.members[pair.high].end());
-  DualVariables dual(std::move(rows));
+  const Index lows = std::ssize(problem.members[pair.low]);
+  DualVariables dual(lows + std::ssize(problem.members[pair.high]));
   for (Index i = 0; i < dual.size(); ++i) {
+    dual.rows[i] = i < lows ? problem.members[pair.low][i] : problem.members[pair.high][i - lows];
     const double label = i < lows ? -1 : 1;
     (i < lows ? dual.lower : dual.upper)[i] = label * problem.cs[0] * problem.weights[dual.rows[i]];
     dual.gradient[i] = label;
@@ -82,7 +81,7 @@ inline DualVariables start_of(const SvmProblem& problem, ClassPair pair) {
 /// Turns the solution for one C into a start for a larger one. The alphas at their bound tend to stay there, and the
 /// free ones to keep their values, so all grow with C if most are of the first kind.
 inline void raise_c(DualVariables& dual, const SvmProblem& problem, double from, double to) {
-  const Index support = std::ranges::count_if(dual.value, [](double value) { return value != 0; });
+  const Index support = std::ssize(dual.value) - std::count(dual.value.begin(), dual.value.end(), 0.0);
   const bool growing = support > 2 * dual.count_free();
   for (Index i = 0; i < dual.size(); ++i) {
     const double label = dual.label(i);

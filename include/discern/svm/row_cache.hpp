@@ -21,8 +21,8 @@ class RowCache {
       values_ = Buffer<T>();  // Frees the old memory first. The new is touched only as rows arrive.
       values_.resize(capacity * width);
     }
-    slot_of_.assign(size, none);
-    slots_.assign(capacity, {});
+    slot_of_ = std::vector<Index>(size, none);
+    slots_ = std::vector<Slot>(capacity);
     hand_ = 0;
   }
 

@@ -5,6 +5,8 @@
 #include <discern/core/matrix.hpp>
 #include <discern/core/memory.hpp>
 #include <discern/core/sparse.hpp>
+#include <discern/linear/dense_row.hpp>
+#include <span>
 #include <vector>
 
 namespace discern::detail {
@@ -26,7 +28,7 @@ struct AnyRow {
     }
   }
 
-  double squared_norm() const { return Row<T>(values, size).template cast<double>().squaredNorm(); }
+  double squared_norm() const { return squared_norm_of(std::span(values, size)); }
 
   /// Writes the first `width` features to `out`, and returns the rest.
   AnyRow expand(Index width, T* out) const {
@@ -100,7 +102,9 @@ class RowStore {
 
   std::vector<AnyRow<T>> all() const {
     std::vector<AnyRow<T>> views(rows());
-    std::ranges::generate(views, [&, row = 0]() mutable { return (*this)[row++]; });
+    for (Index row = 0; row < rows(); ++row) {
+      views[row] = (*this)[row];
+    }
     return views;
   }
 
@@ -113,20 +117,19 @@ class RowStore {
   }
 
   void push(AnyRow<T> row) {
-    const Index start = starts_.back();
+    Index end = starts_.back();
     if (storage_ == Storage::dense) {
-      values_.resize(start + features_);
-      row.expand(features_, values_.data() + start);
-    } else if (row.columns != nullptr) {
-      values_.insert(values_.end(), row.values, row.values + row.size);
-      columns_.insert(columns_.end(), row.columns, row.columns + row.size);
+      values_.resize(end + features_);
+      row.expand(features_, values_.data() + end);
+      end += features_;
     } else {
+      values_.resize(end + row.size);
       row.for_each_entry([&](Index column, T value) {
-        values_.push_back(value);
+        values_[end++] = value;
         columns_.push_back(static_cast<int>(column));
       });
     }
-    starts_.push_back(std::ssize(values_));
+    starts_.push_back(end);
   }
 
  private:

@@ -39,10 +39,10 @@ class ShrinkingClock {
     constexpr double cost_of_reading = 8;
     spent_ += cost_of_scans;
     for (const Index position : changed) {
-      if (seen_[position]) {
+      if (seen_[position] == 1) {
         spent_ += room_ > 0 ? cost_of_reading : cost_;
       } else {
-        seen_[position] = true;
+        seen_[position] = 1;
         --room_;
       }
     }
@@ -51,7 +51,7 @@ class ShrinkingClock {
   bool is_due(Index free_variables) const { return spent_ >= cost_ * static_cast<double>(free_variables); }
 
  private:
-  std::vector<bool> seen_;
+  std::vector<int> seen_;
   double cost_;
   Index room_;
   double spent_ = 0;
@@ -169,10 +169,12 @@ class DualSolver {
     solve(part);
     const Changes changes = take_over(dual, unsettled, part);
 
-    part = dual.subset(settled);
-    kernel_.activate(part.rows, 0);
-    kernel_.add_other_rows(pick(dual.rows, changes.positions), changes.falls, part.gradient.data());
-    take_over(dual, settled, part);
+    std::vector<double> gradient(round_up(std::ssize(settled), panel_width));
+    kernel_.activate(pick(dual.rows, settled), 0);
+    kernel_.add_other_rows(pick(dual.rows, changes.positions), changes.falls, gradient.data());
+    for (Index i = 0; i < std::ssize(settled); ++i) {
+      dual.gradient[settled[i]] += gradient[i];
+    }
   }
 
   /// Without bounds on the alphas, their best common factor is known. Taking it makes them grow geometrically where

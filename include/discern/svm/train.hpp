@@ -4,11 +4,11 @@
 #include <cmath>
 #include <discern/core/error.hpp>
 #include <discern/core/training_set.hpp>
-#include <discern/simd/moments.hpp>
 #include <discern/svm/gram.hpp>
 #include <discern/svm/kernels.hpp>
 #include <discern/svm/model.hpp>
 #include <discern/svm/one_against_one.hpp>
+#include <numeric>
 #include <type_traits>
 #include <unordered_map>
 #include <utility>
@@ -19,10 +19,27 @@
 
 namespace discern::detail {
 
-/// The sum of the features' weighted variances.
+/// The sum of the features' weighted variances, by Welford's updates.
 template <Real T>
 double total_variance(const TrainingSet<T>& data) {
-  return means_and_variances(data, 1, ClassOf{}, true).variances.sum();
+  std::vector<double> means(data.features());
+  std::vector<double> squares(data.features());
+  double total = 0;
+  Index row = 0;
+  for_each_any_row<T>(data.X, [&](AnyRow<T> x) {
+    const double before = std::exchange(total, total + data.weight(row));
+    const double share = data.weight(row++) / total;
+    for (Index j = 0; j < x.size; ++j) {
+      const double gap = x.values[j] - means[j];
+      means[j] += gap * share;
+      squares[j] += gap * (before * share) * gap;
+    }
+  });
+  const double variance = std::accumulate(squares.begin(), squares.end(), 0.0) / total;
+  for (Index j = 0; variance == 0 && j < data.features(); ++j) {
+    require(means[j] == data.X(0, j), "the spread of the data underflows: scale it up");
+  }
+  return variance;
 }
 
 /// The same in memory that does not grow with the number of columns.
@@ -35,7 +52,7 @@ double total_variance(const SparseTrainingSet<T>& data) {
   std::unordered_map<Index, Feature> features;
   double total = 0;
   double squares = 0;
-  const auto add = [&](Feature& feature, double value, double weight) {  // Welford's update.
+  const auto add = [&](Feature& feature, double value, double weight) {
     const double share = weight / (feature.weight + weight);
     squares += (value - feature.mean) * (value - feature.mean) * feature.weight * share;
     feature = {feature.weight + weight, feature.mean + (value - feature.mean) * share};
@@ -88,7 +105,7 @@ PathSolutions solve_resolvable(const Gram& gram, const SvmProblem& problem) {
 /// The solutions, and the origin for which their biases hold.
 struct SvmSolutions {
   std::vector<PairSolution> pairs;
-  Eigen::RowVectorXd origin{};
+  std::vector<double> origin{};
 };
 
 /// Whether the rounding of a kernel's values to float could add up to the tolerance.
@@ -96,7 +113,7 @@ template <class Kind>
 bool needs_double(const KernelFormula& formula, const Kind& X, const SvmProblem& problem) {
   const Kind typical = X.subset(typical_rows(X.rows()));
   const double term = typical_diagonal(FormulaGram<double>(formula, typical), typical.rows()) * problem.cs.back() *
-                      std::ranges::max(problem.weights);
+                      *std::max_element(problem.weights.begin(), problem.weights.end());
   return epsilon<float> * term * std::sqrt(static_cast<double>(X.rows())) > problem.tolerance;
 }
 
@@ -122,8 +139,8 @@ SvmSolutions solve_svm(const Kernel& kernel, const TrainingSet<T, Kind>& data, c
     formula.check();
     return in_enough_precision<Kernel>(formula, data.X, problem, [&]<Real Work, Real Decision>(Work, Decision) {
       const FormulaGram<Work> gram(formula, data.X);
-      return SvmSolutions{std::move(solve_resolvable<Decision>(gram, problem)[0]),
-                          gram.space().center().template cast<double>()};
+      const std::vector<Work>& origin = gram.space().center();
+      return SvmSolutions{std::move(solve_resolvable<Decision>(gram, problem)[0]), {origin.begin(), origin.end()}};
     });
   } else if constexpr (std::same_as<Kernel, Precomputed>) {
     const bool whole = data.source_rows.empty();
@@ -156,13 +173,15 @@ SvmScorer<T, Kernel> svm_model_of(Kernel kernel, const TrainingSet<T, Kind>& dat
   for (Index& row : machines.rows) {
     row = data.source_row(row);
   }
-  std::vector<MachineReport> reports;
-  for (const ClassPair pair : class_pairs(data.classes)) {
-    if (std::same_as<Kernel, Linear> && solutions.origin.size() > 0) {
-      machines.biases[reports.size()] -= machines.normal(pair).dot(solutions.origin);
+  if constexpr (std::same_as<Kernel, Linear>) {
+    for (Index number = 0; const ClassPair pair : class_pairs(data.classes)) {
+      machines.biases[number++] -=
+          std::inner_product(solutions.origin.begin(), solutions.origin.end(), machines.normal(pair).data(), 0.0);
     }
-    reports.push_back(solutions.pairs[reports.size()].report);
   }
+  std::vector<MachineReport> reports(solutions.pairs.size());
+  std::transform(solutions.pairs.begin(), solutions.pairs.end(), reports.begin(),
+                 [](const PairSolution& solution) { return solution.report; });
   return {std::move(kernel), std::move(machines), std::move(reports)};
 }
 

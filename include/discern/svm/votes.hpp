@@ -21,8 +21,8 @@ void score_votes(Rows<double> decisions, OutputRows<T> scores) {
   const Scratch<int> votes(classes);
   const Scratch<double> sums(classes);
   for (Index row = 0; row < scores.rows(); ++row) {
-    std::ranges::fill(votes.span(), 0);
-    std::ranges::fill(sums.span(), 0);
+    std::fill_n(votes.data(), classes, 0);
+    std::fill_n(sums.data(), classes, 0.0);
     const double* decision = decisions.data() + row * decisions.cols();
     for (Index low = 0; low < classes; ++low) {
       int wins = votes[low];
