@@ -4,8 +4,14 @@
 #include <concepts>
 #include <limits>
 
-#if defined(__FAST_MATH__) || (defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__)
-#error "discern needs IEEE arithmetic for its input checks and exact answers: compile this file without -ffast-math"
+#if defined(__FAST_MATH__) || defined(__ASSOCIATIVE_MATH__) || defined(__RECIPROCAL_MATH__) || defined(_M_FP_FAST) || \
+    (defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__)
+#error "discern needs IEEE arithmetic for its checks and exact answers: compile without -ffast-math and its parts"
+#elif defined(__clang__) && (defined(__x86_64__) || defined(__aarch64__))
+// Clang has no macro for -funsafe-math-optimizations, but refuses the second pragma under it.
+#pragma float_control(push)
+#pragma float_control(except, on)  // discern needs IEEE arithmetic: compile without -ffast-math and its parts
+#pragma float_control(pop)
 #endif
 
 namespace discern {

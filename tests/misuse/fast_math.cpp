@@ -1,0 +1,3 @@
+// error: needs IEEE arithmetic
+// flags: -ffast-math
+#include <discern/core/matrix.hpp>

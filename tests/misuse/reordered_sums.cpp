@@ -1,0 +1,3 @@
+// error: needs IEEE arithmetic
+// flags: -ffast-math -fno-finite-math-only
+#include <discern/core/matrix.hpp>
