@@ -84,6 +84,16 @@ TEST_CASE("a well connected label does not take the rows around a lone one") {
   CHECK(taken_by_lone(LabelPropagation{}) > 290);  // 326 rows lie on its side.
 }
 
+TEST_CASE("a row passes over a slightly nearer one in a crowd") {
+  // Row 2 is 10 from row 1, whose own neighbour is close, and 11 from row 3. A crowd adds at most 15%.
+  const auto label_of_row_2 = [&](double last) {
+    const MatrixXd X = column({0, 1, 11, last, last + 10});
+    return fit(LabelPropagation{.k = 1}, X, Known{0, {}, {}, 1, {}}).predict(X)[2];
+  };
+  CHECK(label_of_row_2(22) == 1);
+  CHECK(label_of_row_2(23) == 0);
+}
+
 TEST_CASE("labels of many classes spread") {
   MatrixXd X(60, 1);
   Known known(60);

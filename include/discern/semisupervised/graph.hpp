@@ -13,53 +13,58 @@
 
 namespace discern::detail {
 
+template <Real T>
 struct GraphEdge {
   Index to;
-  double weight;  ///< 0 if there is no edge.
-  double length;
+  T weight;  ///< 0 if there is no edge.
+  T length;
 };
 
 /// An undirected graph, with each edge listed at both its ends.
+template <Real T>
 class Graph {
  public:
+  using Edge = GraphEdge<T>;
+
   /// Each node chooses `k` edges in `chosen`. One that both its ends choose counts once.
-  Graph(std::span<const GraphEdge> chosen, Index k) : starts_(chosen.size() / k + 1) {
+  Graph(std::span<const Edge> chosen, Index k) : starts_(chosen.size() / k + 1) {
     const auto for_each_edge = [&](const auto& visit) {
       for (Index i = 0; i < std::ssize(chosen); ++i) {
         const Index from = i / k;
         const auto [to, weight, length] = chosen[i];
-        const auto leads_back = [&](const GraphEdge& edge) { return edge.to == from && edge.weight > 0; };
+        const auto leads_back = [&](const Edge& edge) { return edge.to == from && edge.weight > 0; };
         const auto theirs = chosen.subspan(to * k, k);
         if (weight > 0 && (from < to || std::none_of(theirs.begin(), theirs.end(), leads_back))) {
           visit(from, chosen[i]);
-          visit(to, GraphEdge{from, weight, length});
+          visit(to, Edge{from, weight, length});
         }
       }
     };
-    for_each_edge([&](Index node, const GraphEdge& /*edge*/) { ++starts_[node]; });
+    for_each_edge([&](Index node, const Edge& /*edge*/) { ++starts_[node]; });
     std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
     edges_.resize(starts_.back());
-    for_each_edge([&](Index node, const GraphEdge& edge) { edges_[--starts_[node]] = edge; });
+    for_each_edge([&](Index node, const Edge& edge) { edges_[--starts_[node]] = edge; });
   }
 
   Index nodes() const { return std::ssize(starts_) - 1; }
-  std::span<const GraphEdge> edges(Index node) const {
+  std::span<const Edge> edges(Index node) const {
     return {edges_.data() + starts_[node], edges_.data() + starts_[node + 1]};
   }
 
  private:
   std::vector<Index> starts_;
-  std::vector<GraphEdge> edges_;
+  std::vector<Edge> edges_;
 };
 
 /// Gives each `unlabelled` node the label at the end of its shortest path to one, if it has a path (Dijkstra).
 ///
 /// An edge is stretched by the geometric mean of its ends' numbers of edges. With many features a few rows are near to
 /// everything, and the label closest to those would otherwise take all.
-inline std::vector<int> nearest_labels(const Graph& graph, std::vector<int> labels) {
-  using Reached = std::pair<double, Index>;
+template <Real T>
+std::vector<int> nearest_labels(const Graph<T>& graph, std::vector<int> labels) {
+  using Reached = std::pair<T, Index>;
   std::priority_queue<Reached, std::vector<Reached>, std::greater<>> waiting;
-  std::vector<double> paths(labels.size());
+  std::vector<T> paths(labels.size());
   for (Index node = 0; node < graph.nodes(); ++node) {
     if (labels[node] != unlabelled) {
       waiting.emplace(0.0, node);
@@ -71,8 +76,8 @@ inline std::vector<int> nearest_labels(const Graph& graph, std::vector<int> labe
     if (path > paths[node]) {
       continue;
     }
-    for (const GraphEdge& edge : graph.edges(node)) {
-      const double further = path + edge.length * std::sqrt(graph.edges(node).size() * graph.edges(edge.to).size());
+    for (const auto& edge : graph.edges(node)) {
+      const T further = path + edge.length * std::sqrt(graph.edges(node).size() * graph.edges(edge.to).size());
       if (labels[edge.to] == unlabelled || further < paths[edge.to]) {
         labels[edge.to] = labels[node];
         paths[edge.to] = further;

@@ -21,16 +21,16 @@ struct HarmonicOptions {
 };
 
 /// Conjugate gradients on the graph's Laplacian, preconditioned by its diagonal, for `Width` columns side by side.
-template <int Width>
+template <Real T, int Width>
 class HarmonicSolver {
  public:
-  using Values = Eigen::Array<double, Width, 1>;
+  using Values = Eigen::Array<T, Width, 1>;
 
   /// A path must join each of the `free` nodes to one that is not.
-  HarmonicSolver(const Graph& graph, std::span<const Index> free, const HarmonicOptions& options)
+  HarmonicSolver(const Graph<T>& graph, std::span<const Index> free, const HarmonicOptions& options)
       : graph_(graph), free_(free), options_(options), diagonal_(graph.nodes()) {
     for (const Index node : free) {
-      for (const GraphEdge& edge : graph.edges(node)) {
+      for (const auto& edge : graph.edges(node)) {
         diagonal_[node] += edge.weight / (1 - options.anchoring);
       }
     }
@@ -75,7 +75,7 @@ class HarmonicSolver {
 
   Values neighbors_part(const std::vector<Values>& values, Index node) const {
     Values sum = Values::Zero();
-    for (const GraphEdge& edge : graph_.edges(node)) {
+    for (const auto& edge : graph_.edges(node)) {
       sum += edge.weight * values[edge.to];
     }
     return sum / diagonal_[node];
@@ -93,14 +93,14 @@ class HarmonicSolver {
   double roughness(const std::vector<Values>& values) const {
     double sum = 0;
     for (Index node = 0; node < graph_.nodes(); ++node) {
-      for (const GraphEdge& edge : graph_.edges(node)) {
+      for (const auto& edge : graph_.edges(node)) {
         sum += edge.weight * (values[node] - values[edge.to]).square().sum();
       }
     }
     return sum / 2;
   }
 
-  const Graph& graph_;
+  const Graph<T>& graph_;
   std::span<const Index> free_;
   HarmonicOptions options_;
   std::vector<double> diagonal_;
@@ -108,11 +108,11 @@ class HarmonicSolver {
 
 /// Starts each node with all of its label and none of the others, and spreads those shares to the `free` nodes.
 /// Calls `keep(node, label, share)` for every node and class, from several threads.
-template <int Width = 8, class Keep>
-Report spread_shares(const Graph& graph, std::span<const int> labels, Index classes, std::span<const Index> free,
+template <int Width = 8, Real T, class Keep>
+Report spread_shares(const Graph<T>& graph, std::span<const int> labels, Index classes, std::span<const Index> free,
                      const HarmonicOptions& options, const Monitor& monitor, const Keep& keep) {
-  using Values = typename HarmonicSolver<Width>::Values;
-  const HarmonicSolver<Width> solver(graph, free, options);
+  using Values = typename HarmonicSolver<T, Width>::Values;
+  const HarmonicSolver<T, Width> solver(graph, free, options);
   const auto spread = [&](Index part) {
     std::vector<Values> shares(labels.size(), Values::Zero());
     for (Index node = 0; node < graph.nodes(); ++node) {

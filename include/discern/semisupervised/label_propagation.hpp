@@ -1,12 +1,12 @@
 #pragma once
 
 #include <algorithm>
-#include <cmath>
 #include <discern/core/fit.hpp>
 #include <discern/indexes/auto.hpp>
 #include <discern/indexes/index.hpp>
 #include <discern/semisupervised/harmonic.hpp>
 #include <discern/semisupervised/labelled_rows.hpp>
+#include <discern/semisupervised/neighbor_graph.hpp>
 #include <numeric>
 #include <optional>
 #include <span>
@@ -16,31 +16,6 @@
 
 namespace discern {
 namespace detail {
-
-template <Real T, class Kind>
-double heaviest_weight(const TrainingSet<T, Kind>& data) {
-  return data.weights.empty() ? 1.0 : std::ranges::max(data.weights);
-}
-
-/// Joins two rows if either is among the k nearest of the other. An edge weighs the product of its rows' weights.
-template <class SearchIndex, Real T, class Kind>
-Graph neighbor_graph(const SearchIndex& index, const TrainingSet<T, Kind>& data, Index k) {
-  const double heaviest = heaviest_weight(data);
-  std::vector<GraphEdge> edges(data.rows() * k);
-  for_each_query_block<T>(data.X, data.features(), index.block_rows(k + 1), [&](Index first, const auto& block) {
-    data.monitor.check_stop();
-    index.for_each_nearest(block, k + 1, [&](Index query, std::span<const Neighbor<T>> nearest) {
-      const Index row = first + query;
-      for (Index found = 0, rank = 0; found < k; ++rank) {
-        if (const auto [distance, other] = nearest[rank]; other != row) {
-          const double weight = (data.weight(row) / heaviest) * (data.weight(other) / heaviest);
-          edges[row * k + found++] = {other, std::isinf(distance) ? 0 : weight, std::max<double>(distance, 0)};
-        }
-      }
-    });
-  });
-  return {edges, k};
-}
 
 /// Blends the class shares of a sample's nearest training rows.
 template <class SearchIndex>
@@ -101,8 +76,8 @@ class PropagatedLabels {
 ///
 /// A row's share of a class is the chance that a random walk from it meets that class's label first (Zhu, Ghahramani
 /// and Lafferty, 2003). A long walk forgets where it began, so a walk may give up, and then takes the label that is
-/// nearest along the graph. Rows with no path to a label are treated as new samples. Fitting takes one search for each
-/// row, and O(n k classes) for each of about a hundred iterations.
+/// nearest along the graph. Rows with no path to a label are treated as new samples. Fitting takes one search for 3 k
+/// neighbours of each row, and O(n k classes) for each of about a hundred iterations.
 template <class M = Euclidean, IndexPolicyFor<M> I = Auto>
 struct LabelPropagation {
   static constexpr bool semisupervised = true;
@@ -130,7 +105,7 @@ struct LabelPropagation {
     unsupervised.classes = 0;
     const M learned = detail::learn_metric(metric, unsupervised);
     auto neighbors = detail::build_index(index, data.X, learned, data.monitor);
-    const detail::Graph graph = detail::neighbor_graph(neighbors, data, k);
+    const auto graph = detail::neighbor_graph(neighbors, data, k);
     const std::vector<int> nearest = detail::nearest_labels(graph, data.y);
     std::erase_if(free, [&](Index row) { return nearest[row] == unlabelled; });
 
