@@ -110,13 +110,6 @@ void check_all_indexes(const M& metric, Index rows, Index cols) {
   }
 }
 
-/// The policy of a searcher that is built already.
-template <class Searcher>
-struct Ready {
-  Searcher searcher;
-  Searcher build(const auto& /*points*/, const auto& /*metric*/) const { return searcher; }
-};
-
 TEMPLATE_TEST_CASE("every index is exact under the Euclidean metric", "", float, double) {
   for (const auto& [rows, cols] : {std::pair{1, 1}, {33, 1}, {1500, 2}, {700, 3}, {300, 18}, {1100, 37}}) {
     check_all_indexes<TestType>(Euclidean{}, std::max(rows, 6), cols);
@@ -142,15 +135,15 @@ TEST_CASE("every index is exact under the metrics that transform the data") {
 /// An index that builds one kind of searcher without a trial.
 template <class Searcher>
 struct Forced {
-  Searcher build(const auto& points, const auto& metric) const { return {points, metric}; }
+  Searcher build(const auto& points, const auto& metric) const { return {points, metric, Monitor{}}; }
 };
 
 template <Real T>
 struct ForcedProjection {
   detail::ProjectedSearcher<T, Euclidean> build(const Samples<T>& points, const Euclidean& metric) const {
     detail::Embedding<T, Euclidean> embedding(points, metric);
-    embedding.project(points, points.cols() / 4 + 3);
-    return {points, embedding, Index{32}, Monitor{}, Index{2}};
+    embedding.project(points, points.cols() / 4 + 3, {});
+    return {points, embedding, Monitor{}, Index{32}, Index{2}};
   }
 };
 
@@ -185,6 +178,28 @@ TEST_CASE("codes do not overflow where all features are equally large") {
       support::noise(40 + query_rows, 1).cwiseSign().replicate(1, 300) + 0.01 * support::noise(40 + query_rows, 300);
   const Oracle<float> oracle(signs, Euclidean{});
   CHECK(oracle.agrees_with(make_index(ForcedCodes<float>{}, oracle.X)));
+}
+
+TEST_CASE("codes do not saturate where the features of one product hold all of a row's length") {
+  MatrixXd rows = 0.03 * support::noise(40 + query_rows, 8);
+  for (const Index feature : {0, 1, 4, 5}) {
+    rows.col(feature) += support::noise(rows.rows(), 1).cwiseSign();
+  }
+  rows.topRows(24) *= 0.01;  // The centre is then at the origin.
+  const Oracle<float> oracle(rows, Euclidean{});
+  CHECK(oracle.agrees_with(make_index(ForcedCodes<float>{}, oracle.X)));
+}
+
+TEST_CASE("codes and bytes are exact for many queries and several stretches of rows") {
+  // The rows drift, so each stretch is nearer to the queries than the one before.
+  Eigen::MatrixXf X = support::noise(9001, 13).cast<float>();
+  X.col(0) += Eigen::VectorXf::LinSpaced(X.rows(), 0, 20);
+  const auto same = [&](const auto& screened, const auto& metric) {
+    const auto found = make_index(screened, X, metric).search(X.bottomRows(37), 4);
+    return found.indices == make_index(KdTree{}, X, metric).search(X.bottomRows(37), 4).indices;
+  };
+  CHECK(same(ForcedCodes<float>{}, Euclidean{}));
+  CHECK(same(Forced<detail::ByteSearcher<float>>{}, Manhattan{}));
 }
 
 TEMPLATE_TEST_CASE("the Kullback-Leibler tile is exact", "", float, double) {

@@ -90,9 +90,8 @@ TEST_CASE("building an index stops on request") {
   const auto check = [&](const auto& index) {
     CHECK_THROWS_WITH(detail::build_index(index, Samples<double>(X), Euclidean{}, monitor), "stopped on request");
   };
-  check(Auto{});
-  check(KdTree{});
-  check(Buckets{});
+  for_each_index(check);
+  CHECK_THROWS_WITH(detail::build_index(Auto{}, Samples<double>(X), KullbackLeibler{}, monitor), "stopped on request");
 }
 
 TEST_CASE("a query that the metric cannot take is named by its row") {

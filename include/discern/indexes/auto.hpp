@@ -46,11 +46,11 @@ std::optional<ProjectedSearcher<T, M>> projected_tree(const Samples<T>& points, 
   const auto directions = std::min<Index>({affordable, points.cols(), points.rows() / 64, 192});
   // The first test spares noise the cost of the second.
   if (embedding.effective_directions(points) > std::min(static_cast<double>(2 * directions), 0.4 * features) ||
-      !(embedding.project(points, directions) > 0.75)) {
+      !(embedding.project(points, directions, monitor) > 0.75)) {
     return std::nullopt;
   }
   constexpr Index box_features = 24;
-  return ProjectedSearcher<T, M>(points, std::move(embedding), strip_points, monitor, box_features);
+  return ProjectedSearcher<T, M>(points, std::move(embedding), monitor, strip_points, box_features);
 }
 
 /// Whether a kd-tree on the features is worth building for a trial. On wide rows a small tree is tried first.
@@ -101,24 +101,25 @@ struct Auto {
       return std::move(*tree);
     }
     if constexpr (EuclideanLikeMetric<M>) {
-      if (detail::suits_codes(points)) {
+      if (points.cols() >= 32 && detail::suits_codes(points)) {
         if (auto tree = detail::projected_tree(points, metric, monitor); tree && pays(*tree)) {
           return std::move(*tree);
         }
       }
     }
-    if (auto tree = narrow ? std::nullopt : plain_tree()) {
+    const bool hopeless = EuclideanLikeMetric<M> && points.cols() > 256 && detail::suits_codes(points);
+    if (auto tree = narrow || hopeless ? std::nullopt : plain_tree()) {
       return std::move(*tree);
     }
-    monitor.check_stop();
-    return BruteForce{}.build(points, metric);
+    return BruteForce{}.build(points, metric, monitor);
   }
 
   /// Other metrics bound no box, which leaves brute force.
   template <class Kind, class M>
     requires(!BoxBoundedMetric<M>) && IndexFor<BruteForce, M, typename Kind::Scalar, Kind>
-  auto build(const Kind& points, const M& metric) const -> decltype(BruteForce{}.build(points, metric)) {
-    return BruteForce{}.build(points, metric);
+  auto build(const Kind& points, const M& metric, const Monitor& monitor = {}) const
+      -> decltype(BruteForce{}.build(points, metric)) {
+    return BruteForce{}.build(points, metric, monitor);
   }
 };
 

@@ -25,7 +25,7 @@ struct Buckets {
                                              const Monitor& monitor = {}) const {
     detail::require(std::isfinite(width) && width >= 0, "Buckets: width = ", width,
                     ", but it must be positive, or 0 to be chosen");
-    return {points, metric, width, monitor};
+    return {points, metric, monitor, width};
   }
 };
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <discern/indexes/codes.hpp>
 #include <discern/indexes/prompt_judge.hpp>
+#include <discern/indexes/sieve.hpp>
 #include <discern/indexes/stored_rows.hpp>
 #include <functional>
 #include <iterator>
@@ -11,7 +11,7 @@
 #include <span>
 
 /// \file
-/// The Manhattan screen for wide rows: sums of absolute differences between bytes, one for each feature.
+/// The Manhattan screen for all but narrow rows: sums of absolute differences between bytes, one for each feature.
 ///
 /// All features share one unit, and each has its own window of 256 units. A value is a byte, an error of rounding, and
 /// an excess beyond the window. Two rows are at least as far apart as their bytes, less both rows' errors, plus the
@@ -36,6 +36,13 @@ struct BytePanels {
   Buffer<float> excesses;
 };
 
+/// Queries as bytes, each with its words together.
+struct ByteQueries {
+  const std::uint64_t* words;
+  Index stride;
+  const ByteRemainder* remainders;
+};
+
 }  // namespace discern::detail
 
 #define DISCERN_KERNELS "discern/indexes/bytes.inl"
@@ -46,14 +53,14 @@ namespace discern::detail {
 class Bytes {
  public:
   /// `read(first, count, out)` writes some of the points in units, with `round_up(features, panel_width)` values each.
-  Bytes(Index points, Index features, FunctionRef<void(Index, Index, float*)> read)
+  Bytes(Index points, Index features, const auto& read)
       : panels_{points, divide_up(features, BytePanels::word_features), {}, {}, {}} {
     const Index padded = round_up(points, panel_width);
     panels_.values.resize(padded * panels_.words);
     panels_.errors.resize(padded);
     panels_.excesses.resize(padded);
     const Index block = round_up(cache_block_rows(features), panel_width);
-    parallel_for(divide_up(points, block), [&](Index part) {
+    parallel_for(divide_up(points, block), 4 * block * features, [&](Index part) {
       const Index count = std::min(block, points - part * block);
       const ScratchRows<float> rows(count, round_up(features, panel_width));
       read(part * block, count, rows.data());
@@ -62,14 +69,22 @@ class Bytes {
   }
 
   /// What the screen alone costs a query, in features of a float tile.
-  static Index work(Index points, Index features) { return points * (features / 4 + 6); }
+  static Index work(Index points, Index features) { return points * (features / 3 + 4); }
 
   template <class Judge>
   void search(AbsoluteDifference /*step*/, const Rows<float>& queries, std::span<Judge> judges) const {
-    for (Judge& judge : judges) {
-      judge.work += work(panels_.points, queries.cols());
+    const Index stride = queries.cols() / BytePanels::word_features;
+    const Scratch<std::uint64_t> words(queries.rows() * stride);
+    const Scratch<ByteRemainder> remainders(queries.rows());
+    for (Index query = 0; query < queries.rows(); ++query) {
+      remainders[query] = dispatch([&](auto target) {
+        return round_to_bytes(target, row_of(queries, query).data(), queries.cols(), &words[query * stride]);
+      });
+      judges[query].work += work(panels_.points, queries.cols());
     }
-    dispatch([&](auto target) { search_bytes(target, panels_, row_operand(queries), judges.data()); });
+    const ByteQueries bytes{words.data(), stride, remainders.data()};
+    sift(panels_.points, queries.cols(), judges,
+         [&](const KeyBlock& block) { dispatch([&](auto target) { fill_byte_keys(target, panels_, bytes, block); }); });
   }
 
  private:
@@ -109,11 +124,11 @@ class ByteWindows {
   /// Writes the rows in units, each padded with zeros to a multiple of `panel_width`.
   void apply(const Rows<T>& rows, float* units) const {
     constexpr T far = 0x1p60;
-    OutputRows<float> out(units, rows.rows(), round_up(rows.cols(), panel_width));
-    for (Index row = 0; row < rows.rows(); ++row) {
+    const Index width = round_up(rows.cols(), panel_width);
+    for (Index row = 0; row < rows.rows(); ++row, units += width) {
       const auto exact = (bounded(rows.row(row)) - origins_) * per_unit_;
-      out.row(row).head(rows.cols()) = exact.cwiseMax(-far).cwiseMin(far).template cast<float>();
-      out.row(row).tail(out.cols() - rows.cols()).setZero();
+      Eigen::Map<RowVector<Single<T>>>(units, rows.cols()) = exact.cwiseMax(-far).cwiseMin(far).template cast<float>();
+      std::fill(units + rows.cols(), units + width, 0.0F);
     }
   }
 
@@ -129,10 +144,11 @@ class ByteWindows {
 template <Real T>
 class ByteSearcher {
  public:
-  ByteSearcher(const Samples<T>& points, const Manhattan& /*metric*/)
-      : rows_(points),
+  ByteSearcher(const Samples<T>& points, const Manhattan& /*metric*/, const Monitor& monitor)
+      : rows_(points, monitor),
         windows_(points),
         bytes_(points.rows(), points.cols(), [&](Index first, Index count, float* out) {
+          monitor.check_stop();
           windows_.apply(Rows<T>(rows_[first].data(), count, points.cols()), out);
         }) {}
 
@@ -141,9 +157,11 @@ class ByteSearcher {
     windows_.apply(queries, units.data());
     const KeyMargin<float> margin(static_cast<double>(queries.cols()));
     return run_lower_bounds(
-        bytes_, AbsoluteDifference{}, units.input(), queries.cols(),
+        bytes_, AbsoluteDifference{}, units.input(), queries.cols(), lists.front().places(),
         [&](Index query) { return margin.limit(windows_.in_units(double{lists[query].bound()} + least_positive<T>)); },
-        [&](Index query, Index row) { return rows_.offer(Manhattan{}, row_of(queries, query), row, lists[query]); });
+        [&](Index query, std::span<const Index> rows) {
+          return rows_.offer(Manhattan{}, row_of(queries, query), rows, lists[query]);
+        });
   }
 
   Samples<T> points() const { return rows_.all(); }

@@ -30,7 +30,7 @@ class OneOf {
       if constexpr (Locates<Searcher, T>) {
         searcher.locate(queries, places);
       } else {
-        std::ranges::fill(places, 0);
+        std::fill(places.begin(), places.end(), 0);
       }
     };
     std::visit(locate_with, chosen_);

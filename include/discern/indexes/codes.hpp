@@ -6,47 +6,98 @@
 #include <cstdint>
 #include <discern/core/parallel.hpp>
 #include <discern/core/samples.hpp>
+#include <discern/indexes/sieve.hpp>
 #include <discern/metrics/norms.hpp>
+#include <discern/simd/gather.hpp>
+#include <memory>
 #include <span>
-#include <type_traits>
-#include <utility>
 
 /// \file
-/// The Euclidean screen for wide rows: dot products of 7-bit codes, made into lower bounds by the triangle inequality.
+/// The Euclidean screen for all but narrow rows: dot products of 7-bit codes, made into lower bounds.
 ///
-/// A row is a scale times small integers, plus an error whose length is kept. If a and b are the coded rows, the true
-/// ones are at least |a - b| minus both errors apart. Their dot product is also off by no more than each error times
-/// the other's length, which is the better bound where neighbours are further apart than they are long, as in noise.
+/// Each chunk of a row p is a scale times small integers, plus an error u. The scale makes u orthogonal to p, so for a
+/// query q at a distance of at most r, u.q = u.(q - p) is no more than |u| min(|q|, r). With v for the query's error,
+/// p.q exceeds the product of the coded rows by at most
 ///
-/// Products add up in 16-bit lanes, which is twice as fast as widening each. A lane takes two of every four features
-/// of a chunk. Its sum wraps on the way, but ends in range: scales are chosen so that the codes of one lane have a
-/// length of at most 181, and by Cauchy and Schwarz a product of two such is below 2^15.
+///     |u| min(|q|, r) + |v| min(|p|, r) + |u| |v|.
+///
+/// The products follow Winograd (1968): a1 b1 + a2 b2 = (a1 + b2)(a2 + b1) - a1 a2 - b1 b2. The last two terms belong
+/// to one row each, so an addition replaces every other multiplication. The multiplier takes its first factor unsigned,
+/// and so that is raised by 126.
+///
+/// Products add up in 16-bit lanes, each of which takes four of every eight features of a chunk. Two limits on the
+/// codes keep them in range. The four have a length of at most 74, so that one step cannot saturate. All of a lane's
+/// have a length of at most 181, so that by Cauchy and Schwarz its sum, which wraps on the way, ends below 2^15.
 
 namespace discern::detail {
 
-inline constexpr int largest_code = 63;    ///< Also added to a query's codes, as the multiplier wants them unsigned.
-inline constexpr Index word_features = 4;  ///< One 32-bit lane of codes.
-inline constexpr Index chunk_words = 32;
+/// Each step has two words of codes: a query's first four features and then its last four, and a point's the other way
+/// round. The first word is raised by the largest code.
+enum class CodedSide { point, query };
 
-/// What is kept of a row beside its codes.
-struct CodedRow {
-  float scale;
-  float error;   ///< No less than the distance between the row and its coded form.
-  float square;  ///< No more than the squared length of the coded form, by a margin for the kernel's rounding.
-  float length;  ///< Of the row itself, within `code_rounding`.
+/// A panel of coded rows is made of lines, with a word for each row. It begins with the lines of `RowLine`. Each chunk
+/// then has those of `ChunkLine`, and its steps.
+struct CodeLayout {
+  enum RowLine { square, error, row_lines };
+  enum ChunkLine { scale, own_terms, chunk_lines };
+
+  static constexpr int largest_code = 63;
+  static constexpr Index step_features = 8;
+  static constexpr Index chunk_features = 128;
+
+  Index features;
+
+  constexpr Index steps() const { return divide_up(features, step_features); }
+  constexpr Index chunks_size() const {
+    return (chunk_lines * divide_up(features, chunk_features) + 2 * steps()) * panel_width;
+  }
+  Index panel_size() const { return row_lines * panel_width + chunks_size(); }
+  /// Where a row's first word lies.
+  Index offset(Index row) const { return row / panel_width * panel_size() + row % panel_width; }
+  Index size(Index rows) const { return divide_up(rows, panel_width) * panel_size(); }
+
+  static float read(const std::uint32_t* lines, Index line) { return std::bit_cast<float>(lines[line * panel_width]); }
 };
 
-/// Panels of coded points. Each holds, for every chunk, a word that cancels the queries' offset and then the chunk's
-/// words; and last the lines below, as floats.
-struct CodePanels {
-  enum Line { scale, error, square_less_error, length, lines };
+/// Stands between the tiles and a query's judge. The terms of the bound that are the same for all points are left out
+/// of the keys, and come off this limit instead.
+template <class Judge>
+class CodedJudge {
+ public:
+  static constexpr Index most_at_once = Judge::most_at_once;
 
-  Index points;
-  Index words;
-  Buffer<std::uint32_t> values;
+  float limit = 0;
+  float per_error = 0;  ///< What a point's error adds to its key.
+  Index places;
 
-  Index panel_size() const { return (words + divide_up(words, chunk_words) + lines) * panel_width; }
-  Index panels() const { return divide_up(points, panel_width); }
+  CodedJudge(Judge& judge, const std::uint32_t* query, float longest_point)
+      : places(judge.places),
+        judge_(&judge),
+        square_(CodeLayout::read(query, CodeLayout::square)),
+        error_(CodeLayout::read(query, CodeLayout::error)),
+        longest_point_(longest_point) {
+    follow_judge();
+  }
+
+  void consider(std::span<const Index> rows) {
+    judge_->consider(rows);
+    follow_judge();
+  }
+
+ private:
+  void follow_judge() {
+    const float radius = std::sqrt(judge_->limit);
+    per_error = -2 * (std::min(std::sqrt(square_), radius) + error_);
+    limit = judge_->limit;
+    if (limit < most_of<float>) {
+      limit += 2 * error_ * std::min(longest_point_, radius) - square_;
+    }
+  }
+
+  Judge* judge_;
+  float square_;
+  float error_;
+  float longest_point_;
 };
 
 }  // namespace discern::detail
@@ -59,36 +110,46 @@ namespace discern::detail {
 class Codes {
  public:
   /// `read(first, count, out)` writes some of the points, one after another.
-  Codes(Index points, Index features, FunctionRef<void(Index, Index, float*)> read)
-      : panels_{points, divide_up(features, word_features), {}} {
-    panels_.values.resize(panels_.panels() * panels_.panel_size());
-    parallel_blocks(panels_.panels(), divide_up(cache_block_rows(features), panel_width),
-                    [&](Index first, Index count) {
-                      const Index rows = std::min(count * panel_width, points - first * panel_width);
-                      const ScratchRows<float> block(rows, features);
-                      read(first * panel_width, rows, block.data());
-                      std::uint32_t* out = panels_.values.data() + first * panels_.panel_size();
-                      std::fill_n(out, count * panels_.panel_size(), 0);
-                      for (Index row = 0; row < rows; row += panel_width, out += panels_.panel_size()) {
-                        const auto members = row_operand(block.input()).slice(row, std::min(panel_width, rows - row));
-                        dispatch([&](auto target) { encode_panel(target, members, features, out); });
-                      }
-                    });
+  Codes(Index points, Index features, const auto& read)
+      : points_(points), layout_{features}, panels_(layout_.size(points)) {
+    const Index block = round_up(cache_block_rows(features), panel_width);
+    parallel_for(divide_up(points, block), 4 * block * features, [&](Index part) {
+      const Index count = std::min(block, points - part * block);
+      const ScratchRows<float> rows(count, features);
+      read(part * block, count, rows.data());
+      std::uint32_t* out = &panels_[layout_.offset(part * block)];
+      dispatch([&](auto target) { encode_rows(target, row_operand(rows.input()), layout_, CodedSide::point, out); });
+    });
+    for (Index point = 0; point < points; ++point) {
+      largest_square_ =
+          std::max(largest_square_, CodeLayout::read(&panels_[layout_.offset(point)], CodeLayout::square));
+    }
   }
 
   /// What the screen alone costs a query, in features of a float tile.
-  static Index work(Index points, Index features) { return points * (features / 2 + 8); }
+  static Index work(Index points, Index features) { return points * (features / 3 + 4); }
 
   template <class Judge>
   void search(SquaredDifference /*step*/, const Rows<float>& queries, std::span<Judge> judges) const {
-    for (Judge& judge : judges) {
-      judge.work += work(panels_.points, queries.cols());
+    const Scratch<std::uint32_t> coded(layout_.size(queries.rows()));
+    dispatch([&](auto target) { encode_rows(target, row_operand(queries), layout_, CodedSide::query, coded.data()); });
+    const Scratch<CodedJudge<Judge>> coded_judges(queries.rows());
+    for (Index query = 0; query < queries.rows(); ++query) {
+      std::construct_at(&coded_judges[query], judges[query], &coded[layout_.offset(query)], std::sqrt(largest_square_));
+      judges[query].work += work(points_, layout_.features);
     }
-    dispatch([&](auto target) { search_codes(target, panels_, row_operand(queries), queries.cols(), judges.data()); });
+    sift(points_, layout_.features, coded_judges.span(), [&](const KeyBlock& block) {
+      dispatch([&](auto target) {
+        fill_code_keys(target, layout_, panels_.data(), coded.data(), coded_judges.data(), block);
+      });
+    });
   }
 
  private:
-  CodePanels panels_;
+  Index points_;
+  CodeLayout layout_;
+  Buffer<std::uint32_t> panels_;
+  float largest_square_ = 0;
 };
 
 }  // namespace discern::detail

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 #include <cstddef>
+#include <discern/core/progress.hpp>
 #include <discern/core/samples.hpp>
 #include <discern/indexes/shortlist.hpp>
 #include <random>
@@ -21,11 +22,11 @@ template <Real T>
 class Copies {
  public:
   /// Samples of other kinds are not grouped.
-  explicit Copies(const auto& /*points*/) {}
+  Copies(const auto& /*points*/, const Monitor& /*monitor*/) {}
 
-  explicit Copies(const Samples<T>& points) {
+  Copies(const Samples<T>& points, const Monitor& monitor) {
     if (points.rows() >= 256 && estimate_other_copies(points) >= 2) {
-      group(points);
+      group(points, monitor);
     }
   }
 
@@ -35,6 +36,9 @@ class Copies {
   /// The first row of each group, or all rows if there are no groups.
   Samples<T> distinct(const Samples<T>& points) const {
     return empty() ? points : points.subset(std::vector<Index>(firsts_.begin(), firsts_.end()));
+  }
+  const auto& distinct(const auto& points) const {
+    return points;  // NOLINT(bugprone-return-const-ref-from-parameter): callers use it within the expression.
   }
   /// The inverse of `distinct`.
   Samples<T> repeated(const Samples<T>& distinct) const {
@@ -85,9 +89,10 @@ class Copies {
     return pairs / 8;
   }
 
-  void group(const Samples<T>& points) {
+  void group(const Samples<T>& points, const Monitor& monitor) {
     Buffer<std::size_t> hashes(points.rows());
     parallel_blocks(points.rows(), cache_block_rows(points.cols()), [&](Index first, Index count) {
+      monitor.check_stop();
       points.with_rows(first, count, [&](const Rows<T>& rows) {
         for (Index i = 0; i < count; ++i) {
           hashes[first + i] = hash_of(row_of(rows, i).data(), rows.cols());

@@ -17,10 +17,10 @@ namespace discern::detail {
 template <Real T>
 class DivergenceSearcher {
  public:
-  explicit DivergenceSearcher(const Samples<T>& points)
+  DivergenceSearcher(const Samples<T>& points, const Monitor& monitor)
       : log_top_(std::log(std::max<double>(points.matrix().maxCoeff(), std::numeric_limits<T>::denorm_min()))),
-        scan_(surprises(points)),
-        rows_(points) {}
+        scan_(surprises(points, monitor), monitor),
+        rows_(points, monitor) {}
 
   void search(const Rows<T>& queries, std::span<Shortlist<T>> lists) const {
     const ScratchRows<float> shares(queries.rows(), queries.cols());
@@ -34,9 +34,10 @@ class DivergenceSearcher {
       const double unrounded = bound + std::abs(bound) * epsilon<T> + least_positive<T>;
       return margin.limit(std::max(0.0, unrounded / parts[query].unit - parts[query].own_sum));
     };
-    run_lower_bounds(scan_, Dot{}, shares.input(), queries.cols(), limit_of, [&](Index query, Index row) {
-      return rows_.offer(KullbackLeibler{}, row_of(queries, query), row, lists[query]);
-    });
+    run_lower_bounds(scan_, Dot{}, shares.input(), queries.cols(), lists.front().places(), limit_of,
+                     [&](Index query, std::span<const Index> rows) {
+                       return rows_.offer(KullbackLeibler{}, row_of(queries, query), rows, lists[query]);
+                     });
   }
 
   Samples<T> points() const { return rows_.all(); }
@@ -62,12 +63,13 @@ class DivergenceSearcher {
     return {unit, own_sum - magnitude * static_cast<double>(p.size() + 8) * epsilon<double>};
   }
 
-  Samples<float> surprises(const Samples<T>& points) const {
+  Samples<Single<T>> surprises(const Samples<T>& points, const Monitor& monitor) const {
     const auto surprise = [&](T q) {
       return static_cast<float>(std::min(log_top_ - std::log(double{q}), largest_surprise));
     };
-    return Samples<float>::filled(points.rows(), points.cols(), [&](OutputRows<float> out) {
+    return Samples<Single<T>>::filled(points.rows(), points.cols(), [&](OutputRows<Single<T>> out) {
       parallel_blocks(points.rows(), cache_block_rows(points.cols()), [&](Index first, Index count) {
+        monitor.check_stop();
         points.with_rows(first, count,
                          [&](const Rows<T>& rows) { out.middleRows(first, count) = rows.unaryExpr(surprise); });
       });
@@ -75,7 +77,7 @@ class DivergenceSearcher {
   }
 
   double log_top_;
-  Scan<float> scan_;
+  Scan<Single<T>> scan_;
   StoredRows<T> rows_;
 };
 

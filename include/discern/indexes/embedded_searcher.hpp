@@ -16,12 +16,13 @@ template <Real T, EuclideanLikeMetric M, class Screen>
 class EmbeddedSearcher {
  public:
   template <class... Options>
-  EmbeddedSearcher(const Samples<T>& points, Embedding<T, M> embedding, const Options&... options)
-      : embedding_(std::move(embedding)), screen_(make_screen(points, options...)), rows_(points) {}
+  EmbeddedSearcher(const Samples<T>& points, Embedding<T, M> embedding, const Monitor& monitor,
+                   const Options&... options)
+      : embedding_(std::move(embedding)), screen_(make_screen(points, monitor, options...)), rows_(points, monitor) {}
 
   template <class... Options>
-  EmbeddedSearcher(const Samples<T>& points, const M& metric, const Options&... options)
-      : EmbeddedSearcher(points, Embedding<T, M>(points, metric), options...) {}
+  EmbeddedSearcher(const Samples<T>& points, const M& metric, const Monitor& monitor, const Options&... options)
+      : EmbeddedSearcher(points, Embedding<T, M>(points, metric), monitor, options...) {}
 
   Index search(const Rows<T>& queries, std::span<Shortlist<T>> lists) const {
     const ScratchRows<float> images(queries.rows(), embedding_.coordinates());
@@ -36,9 +37,9 @@ class EmbeddedSearcher {
       const double radius = Embedding<T, M>::radius(lists[query].bound());
       return margin.limit(power_of(SquaredDifference{}, radius * (1 + 3 * error) + 2 * error * lengths[query] + floor));
     };
-    return run_lower_bounds(screen_, SquaredDifference{}, images.input(), queries.cols(), limit_of,
-                            [&](Index query, Index row) {
-                              return rows_.offer(embedding_.metric(), row_of(queries, query), row, lists[query]);
+    return run_lower_bounds(screen_, SquaredDifference{}, images.input(), queries.cols(), lists.front().places(),
+                            limit_of, [&](Index query, std::span<const Index> rows) {
+                              return rows_.offer(embedding_.metric(), row_of(queries, query), rows, lists[query]);
                             });
   }
 
@@ -58,12 +59,14 @@ class EmbeddedSearcher {
 
  private:
   template <class... Options>
-  Screen make_screen(const Samples<T>& points, const Options&... options) const {
-    if constexpr (std::constructible_from<Screen, Samples<float>, Options...>) {
-      return Screen(embedding_.apply(points), options...);
+  Screen make_screen(const Samples<T>& points, const Monitor& monitor, const Options&... options) const {
+    if constexpr (std::constructible_from<Screen, Samples<float>, Monitor, Options...>) {
+      return Screen(embedding_.apply(points, monitor), monitor, options...);
     } else {  // It reads each image once, so they need not all be stored.
-      return Screen(points.rows(), embedding_.coordinates(),
-                    [&](Index first, Index count, float* images) { embedding_.apply(points, first, count, images); });
+      return Screen(points.rows(), embedding_.coordinates(), [&](Index first, Index count, float* images) {
+        monitor.check_stop();
+        embedding_.apply(points, first, count, images);
+      });
     }
   }
 

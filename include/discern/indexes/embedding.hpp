@@ -27,25 +27,28 @@ namespace detail {
 template <Real T, EuclideanLikeMetric M>
 class Embedding {
  public:
-  Embedding(const Samples<T>& points, M metric)
-      : metric_(std::move(metric)), center_(RowVector<T>::Zero(points.cols())) {
-    // The median of a few rows, which outliers do not move.
-    const Index count = std::min<Index>(points.rows(), 63);
-    RowMatrix<T> few = evenly_spaced(points, count);
-    for (Index row = 0; row < count; ++row) {
+  Embedding(const Samples<T>& points, M metric) : metric_(std::move(metric)), center_(points.cols()) {
+    // The median of medians of a few rows, three at a time, which outliers do not move.
+    RowMatrix<T> few = evenly_spaced(points, 81);
+    for (Index row = 0; row < few.rows(); ++row) {
       few.row(row) /= static_cast<T>(length_to_remove(Row<T>(&few(row, 0), few.cols())));
     }
-    for (Index feature = 0; feature < few.cols(); ++feature) {
-      Vector<T> values = few.col(feature);
-      std::nth_element(values.data(), values.data() + count / 2, values.data() + count);
-      center_(feature) = std::isfinite(values(count / 2)) ? values(count / 2) : 0;
+    T* const values = few.data();
+    for (Index third = few.size() / 3; third >= few.cols(); third /= 3) {
+      for (Index i = 0; i < third; ++i) {
+        const T a = values[i];
+        const T b = values[third + i];
+        values[i] = std::max(std::min(a, b), std::min(std::max(a, b), values[2 * third + i]));
+      }
     }
+    std::transform(values, values + few.cols(), center_.data(),
+                   [](T value) { return std::isfinite(value) ? value : 0; });
   }
 
   /// How many equally wide directions would spread the images as evenly: 1 over the mean squared cosine of a few pairs.
   double effective_directions(const Samples<T>& points) const {
     const RowMatrix<T> sample = evenly_spaced(points, std::min<Index>(points.rows(), 32));
-    RowMatrix<float> images(sample.rows(), coordinates());
+    RowMatrix<Single<T>> images(sample.rows(), coordinates());
     apply(Rows<T>(sample.data(), sample.rows(), sample.cols()), images.data(), nullptr);
     double squares = 0;
     for (Index i = 0; i < sample.rows(); ++i) {
@@ -59,11 +62,11 @@ class Embedding {
   }
 
   /// From now on keeps only `directions` coordinates. Returns the share of the variance that they hold.
-  double project(const Samples<T>& points, Index directions) {
+  double project(const Samples<T>& points, Index directions, const Monitor& monitor) {
     const Index count = std::min(points.rows(), std::clamp<Index>(points.rows() / 16, 3 * directions, 1536));
     const RowMatrix<T> sample = evenly_spaced(points, count);
-    const Samples<float> images = apply(Samples<T>(sample));
-    images.with_rows(0, count, [&](const Rows<float>& rows) { projection_.emplace(rows, directions); });
+    const auto images = apply(Samples<T>(sample), monitor);
+    images.with_rows(0, count, [&](const Rows<float>& rows) { projection_.emplace(rows, directions, monitor); });
     return projection_->kept_share();
   }
 
@@ -75,17 +78,19 @@ class Embedding {
     points.with_rows(first, count, [&](const Rows<T>& rows) { apply(rows, images, nullptr); });
   }
 
-  Samples<float> apply(const Samples<T>& points) const {
-    return Samples<float>::filled(points.rows(), coordinates(), [&](OutputRows<float> images) {
-      parallel_blocks(points.rows(), cache_block_rows(points.cols()),
-                      [&](Index first, Index count) { apply(points, first, count, &images(first, 0)); });
+  Samples<Single<T>> apply(const Samples<T>& points, const Monitor& monitor) const {
+    return Samples<Single<T>>::filled(points.rows(), coordinates(), [&](OutputRows<Single<T>> images) {
+      parallel_blocks(points.rows(), cache_block_rows(points.cols()), [&](Index first, Index count) {
+        monitor.check_stop();
+        apply(points, first, count, &images(first, 0));
+      });
     });
   }
 
   /// Unless `lengths` is null, it receives the length of each image before it was clamped and projected.
   void apply(const Rows<T>& rows, float* images, double* lengths) const {
     const Scratch<float> unprojected(projection_ ? rows.size() : 0);
-    OutputRows<float> out(projection_ ? unprojected.data() : images, rows.rows(), rows.cols());
+    OutputRows<Single<T>> out(projection_ ? unprojected.data() : images, rows.rows(), rows.cols());
     const auto emit = [&](Index row, const auto& image) {
       using Wide = typename std::remove_cvref_t<decltype(image)>::Scalar;
       out.row(row) =
@@ -95,8 +100,8 @@ class Embedding {
       }
     };
     if constexpr (std::same_as<M, Mahalanobis>) {
-      const ScratchRows<double> centered(rows.rows(), rows.cols());
-      const ScratchRows<double> white(rows.rows(), round_up(rows.cols(), panel_width));
+      const ScratchRows<Precise<T>> centered(rows.rows(), rows.cols());
+      const ScratchRows<Precise<T>> white(rows.rows(), round_up(rows.cols(), panel_width));
       Mahalanobis::subtract(rows, Row<T>(center_.data(), center_.size()), centered.output());
       metric_.whiten(centered.input(), white.output());
       require(!white.input().hasNaN(), "Mahalanobis: a row is too many deviations from the others to measure");
@@ -142,8 +147,7 @@ class Embedding {
 
   M metric_;
   RowVector<T> center_;
-  /// In float, written so as to depend on T: the projection is then compiled only where an embedding is used.
-  std::optional<Projection<std::enable_if_t<Real<T>, float>>> projection_;
+  std::optional<Projection<Single<T>>> projection_;
 };
 
 }  // namespace detail

@@ -17,7 +17,7 @@ template <Real T>
 class Grid {
  public:
   /// A width of 0 is chosen from the data.
-  Grid(const Samples<T>& points, double width, const Monitor& monitor) {
+  Grid(const Samples<T>& points, const Monitor& monitor, double width) {
     choose_axes(points, width);
     std::vector<std::pair<std::uint64_t, int>> placed(points.rows());
     for (int row = 0; row < points.rows(); ++row) {
@@ -25,7 +25,6 @@ class Grid {
     }
     monitor.check_stop();
     std::sort(placed.begin(), placed.end());
-    monitor.check_stop();
     Buffer<int> order(points.rows());
     for (int position = 0; position < points.rows(); ++position) {
       order[position] = placed[position].second;
@@ -37,7 +36,7 @@ class Grid {
     starts_.push_back(static_cast<int>(points.rows()));
     keys_.shrink_to_fit();
     starts_.shrink_to_fit();
-    strips_ = Strips<T>(points, std::move(order));
+    strips_ = Strips<T>(points, std::move(order), monitor);
   }
 
   template <class Step, class Judge>

@@ -47,7 +47,7 @@ class NeighborIndex {
         features_(points.cols()),
         policy_(policy),
         metric_(metric),
-        copies_(points),
+        copies_(points, monitor),
         searcher_(build(points, monitor)) {}
 
   Index rows() const { return rows_; }
@@ -156,9 +156,7 @@ class NeighborIndex {
 
   Searcher build(const Kind& points, [[maybe_unused]] const Monitor& monitor) const {
     const I& policy = policy_.get();
-    if constexpr (!dense) {
-      return policy.build(points, metric());
-    } else if constexpr (requires { policy.build(points, metric(), monitor); }) {
+    if constexpr (requires { policy.build(points, metric(), monitor); }) {
       return policy.build(copies_.distinct(points), metric(), monitor);
     } else {
       return policy.build(copies_.distinct(points), metric());

@@ -168,8 +168,8 @@ template <Real T, NormMetric M, class Screen>
 class DirectSearcher {
  public:
   template <class... Options>
-  DirectSearcher(const Samples<T>& points, const M& metric, const Options&... options)
-      : step_(metric.step()), screen_(points, options...) {}
+  DirectSearcher(const Samples<T>& points, const M& metric, const Monitor& monitor, const Options&... options)
+      : step_(metric.step()), screen_(points, monitor, options...) {}
 
   Index search(const Rows<T>& queries, std::span<Shortlist<T>> lists) const {
     return run_screen(screen_, step_, queries,

@@ -23,7 +23,7 @@ struct KdTree {
   detail::Screened<T, M, detail::Tree> build(const Samples<T>& points, const M& metric,
                                              const Monitor& monitor = {}) const {
     detail::require(leaf_size >= 1, "KdTree: leaf_size = ", leaf_size, ", but it must be at least 1");
-    return {points, metric, leaf_size, monitor};
+    return {points, metric, monitor, leaf_size};
   }
 };
 

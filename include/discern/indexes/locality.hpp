@@ -19,7 +19,8 @@ concept Locates = requires(const Searcher& searcher, const Rows<T>& queries, std
 };
 
 /// Lists the queries by place, in one counting sort on as many bits as tell them apart.
-inline void order_by_place(std::span<const Place> places, std::span<Index> order) {
+template <class = void>
+void order_by_place(std::span<const Place> places, std::span<Index> order) {
   const int bits = std::clamp(static_cast<int>(std::bit_width(places.size())) - 1, 1, 16);
   const Scratch<int> starts((Index{1} << bits) + 1);
   std::fill_n(starts.data(), starts.span().size(), 0);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <concepts>
 #include <cstdint>
 #include <discern/core/memory.hpp>
 #include <discern/core/parallel.hpp>
@@ -18,18 +19,19 @@ namespace discern::detail {
 /// Moves the `rank` least of distinct numbers to the front, and the next one to position `rank`.
 ///
 /// This is quickselect with a partition that does not branch, and so is several times faster than std::nth_element.
-inline void select_rank(std::uint64_t* items, Index count, Index rank) {
+template <std::unsigned_integral Item>
+void select_rank(Item* items, Index count, Index rank) {
   for (int rounds = 0; count > 2 && rounds < 64; ++rounds) {
     // The pivot goes to the end. It is a sample's estimate of the wanted item.
     constexpr Index most_probes = 63;
     const Index probes = std::clamp<Index>(count / 64, 3, most_probes);
-    std::uint64_t* tail = items + count - probes;
+    Item* tail = items + count - probes;
     for (Index i = 0; i + 1 < probes; ++i) {
       std::swap(tail[i], items[i * (count / probes)]);
     }
     if (probes == 3) {
       const auto [low, high] = std::minmax({tail[0], tail[1]});
-      const std::uint64_t third = tail[2];
+      const Item third = tail[2];
       tail[0] = std::min(low, third);
       tail[1] = std::max(high, third);
       tail[2] = std::clamp(third, low, high);
@@ -37,10 +39,10 @@ inline void select_rank(std::uint64_t* items, Index count, Index rank) {
       std::sort(tail, tail + probes);
       std::swap(tail[rank * probes / count], tail[probes - 1]);
     }
-    const std::uint64_t pivot = items[count - 1];
+    const Item pivot = items[count - 1];
     Index below = 0;
     for (Index i = 0; i + 1 < count; ++i) {
-      const std::uint64_t item = items[i];
+      const Item item = items[i];
       items[i] = items[below];
       items[below] = item;
       below += item < pivot ? 1 : 0;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <discern/core/parallel.hpp>
+#include <discern/core/progress.hpp>
 #include <discern/simd/tile.hpp>
 #include <limits>
 #include <utility>
@@ -15,16 +16,17 @@ namespace discern::detail {
 /// hold, so two rounds of subspace iteration stand in for an eigendecomposition.
 template <Real T>
 class Projection {
-  using Basis = Matrix<decltype(T{} * 1.0)>;  // In double. A type that depends on T is compiled only where it is used.
+  using Basis = Matrix<Precise<T>>;
 
  public:
-  Projection(const Rows<T>& sample, Index directions) {
+  Projection(const Rows<T>& sample, Index directions, const Monitor& monitor) {
     const Index features = sample.cols();
     Basis basis(features, directions);
     for (Index i = 0; i < directions; ++i) {
       basis.col(i) = sample.row(i * sample.rows() / directions).template cast<double>();
     }
     for (int round = 0;; ++round) {
+      monitor.check_stop();
       orthonormalize(basis);
       basis_ = Panels<T>(basis.transpose());
       const Index padded = basis_.padded_points();

@@ -1,7 +1,10 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <discern/core/matrix.hpp>
+#include <discern/core/memory.hpp>
+#include <numeric>
 #include <span>
 #include <utility>
 #include <vector>
@@ -19,6 +22,56 @@ struct Neighbor {
     return distance < other.distance || (distance == other.distance && row < other.row);
   }
 };
+
+namespace detail {
+
+/// Puts a neighbour among the sorted ones before `place`, which is free.
+template <Real T>
+inline void insert_in_order(std::span<Neighbor<T>> sorted, Index place, Neighbor<T> neighbor) {
+  for (; place > 0 && neighbor < sorted[place - 1]; --place) {
+    sorted[place] = sorted[place - 1];
+  }
+  sorted[place] = neighbor;
+}
+
+/// Deals the neighbours into bins by distance first. Few then share a bin, so few comparisons are hard to predict.
+template <Real T>
+void sort_neighbors(std::span<Neighbor<T>> neighbors) {
+  T nearest = infinity<T>;
+  T furthest = -infinity<T>;
+  for (const Neighbor<T>& neighbor : neighbors) {
+    nearest = std::min(nearest, neighbor.distance);
+    furthest = std::max(furthest, neighbor.distance);
+  }
+  const Index bins = 4 * std::ssize(neighbors);
+  const T per_unit = static_cast<T>(bins - 1) / (furthest - nearest);
+  if (bins > 16384 || !std::isnormal(per_unit)) {
+    std::sort(neighbors.begin(), neighbors.end());
+    return;
+  }
+  const auto bin_of = [&](const Neighbor<T>& each) { return static_cast<Index>((each.distance - nearest) * per_unit); };
+  const Scratch<Neighbor<T>> undealt(std::ssize(neighbors));
+  std::copy(neighbors.begin(), neighbors.end(), undealt.data());
+  const Scratch<int> ends(bins);
+  std::fill_n(ends.data(), bins, 0);
+  int fullest = 0;
+  for (const Neighbor<T>& neighbor : neighbors) {
+    fullest = std::max(fullest, ++ends[bin_of(neighbor)]);
+  }
+  if (fullest > 32) {
+    std::sort(neighbors.begin(), neighbors.end());
+    return;
+  }
+  std::partial_sum(ends.data(), ends.data() + bins, ends.data());
+  for (const Neighbor<T>& neighbor : undealt.span()) {
+    neighbors[--ends[bin_of(neighbor)]] = neighbor;
+  }
+  for (Index i = 1; i < std::ssize(neighbors); ++i) {
+    insert_in_order(neighbors, i, neighbors[i]);
+  }
+}
+
+}  // namespace detail
 
 /// The answer to one query, as it forms: the k nearest rows, or all rows within a radius.
 ///
@@ -60,10 +113,7 @@ class Shortlist {
     } else if (!(offered < places_[--place])) {
       return false;
     }
-    for (; place > 0 && offered < places_[place - 1]; --place) {
-      places_[place] = places_[place - 1];
-    }
-    places_[place] = offered;
+    detail::insert_in_order(places_, place, offered);
     if (size_ == std::ssize(places_)) {
       bound_ = places_.back().distance;
     }
@@ -74,7 +124,7 @@ class Shortlist {
   std::span<const Neighbor<Scalar>> finish() {
     const auto found = within_ != nullptr ? std::span(*within_) : places_.first(size_);
     if (within_ != nullptr || std::ssize(places_) > longest_sorted) {
-      std::sort(found.begin(), found.end());
+      detail::sort_neighbors(found);
     }
     return found;
   }

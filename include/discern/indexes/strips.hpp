@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstdint>
 #include <discern/core/parallel.hpp>
+#include <discern/core/progress.hpp>
 #include <discern/core/samples.hpp>
 #include <discern/metrics/norms.hpp>
 #include <discern/simd/tile.hpp>
@@ -34,10 +35,11 @@ class Strips {
   Strips() = default;
 
   /// `order` lists the rows by position, or is empty to keep them as they are.
-  Strips(const Samples<T>& points, Buffer<int> order)
+  Strips(const Samples<T>& points, Buffer<int> order, const Monitor& monitor)
       : panels_(round_up(points.rows(), strip_points), points.cols()), order_(std::move(order)), size_(points.rows()) {
     const Index block = round_up(cache_block_rows(points.cols()), strip_points);
     parallel_for(divide_up(panels_.points(), block), [&](Index part) {
+      monitor.check_stop();
       const Index count = std::min(block, panels_.points() - part * block);
       const Scratch<Index> rows(count);
       for (Index i = 0; i < count; ++i) {
@@ -81,7 +83,7 @@ namespace discern::detail {
 template <Real T>
 class Scan {
  public:
-  explicit Scan(const Samples<T>& points) : strips_(points, {}) {}
+  Scan(const Samples<T>& points, const Monitor& monitor) : strips_(points, {}, monitor) {}
 
   template <class Step, class Judge>
   void search(Step step, const Rows<T>& queries, std::span<Judge> judges) const {

@@ -35,11 +35,11 @@ class Tree {
   static constexpr int splits_per_level = 4;
 
   /// Splits and boxes use only the first `box_features` features.
-  Tree(const Samples<T>& points, Index leaf_size, const Monitor& monitor,
+  Tree(const Samples<T>& points, const Monitor& monitor, Index leaf_size,
        Index box_features = std::numeric_limits<Index>::max())
       : splits_(points.rows(), leaf_size, leaf_size >= strip_points ? strip_points : 1) {
     box_features = std::min(box_features, points.cols());
-    strips_ = Strips<T>(points, splits_.split(points, box_features, monitor));
+    strips_ = Strips<T>(points, splits_.split(points, box_features, monitor), monitor);
     for (Index nodes = splits_.leaves(); levels_.empty() || levels_.back().low.points() > panel_width;
          nodes /= panel_width) {
       add_level(nodes, box_features);

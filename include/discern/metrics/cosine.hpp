@@ -43,7 +43,7 @@ struct Cosine {
   template <Real T>
   void fill_distances(const Rows<T>& queries, const Rows<T>& references, OutputRows<T> out) const {
     const Index features = queries.cols();
-    const detail::ScratchRows<double> units(references.rows() + 1, features);
+    const detail::ScratchRows<detail::Precise<T>> units(references.rows() + 1, features);
     const auto normalize = [&](const Row<T>& x, Index place) {
       units.output().row(place) = x.template cast<double>() / detail::length_of(x);
       return units.row(place);

@@ -8,7 +8,6 @@
 #include <discern/metrics/norms.hpp>
 #include <discern/simd/moments.hpp>
 #include <discern/simd/whitening.hpp>
-#include <numeric>
 #include <string_view>
 #include <vector>
 
@@ -26,6 +25,7 @@ class Mahalanobis {
   /// `covariance` must be symmetric and positive definite.
   template <DenseMatrix Covariance>
   explicit Mahalanobis(const Covariance& covariance) {
+    using Wide = detail::Precise<Covariance>;
     const auto C = covariance.template cast<double>().eval();
     detail::require(C.rows() == C.cols() && C.rows() > 0, "Mahalanobis: the covariance is ", C.rows(), " x ", C.cols(),
                     ", but must be square");
@@ -37,9 +37,9 @@ class Mahalanobis {
                         j);
       }
     }
-    RowMatrix<double> W(C.rows(), detail::round_up(C.rows(), detail::panel_width));
+    RowMatrix<Wide> W(C.rows(), detail::round_up(C.rows(), detail::panel_width));
     std::fill_n(W.data(), W.size(), 0.0);
-    Eigen::VectorXd variances(C.rows());
+    Vector<Wide> variances(C.rows());
     for (Index i = 0; i < C.rows(); ++i) {
       for (Index j = 0; j < C.cols(); ++j) {
         W(i, j) = C(i, j);
@@ -65,21 +65,21 @@ class Mahalanobis {
       check_features(data.features());
       return *this;
     }
-    const Moments moments = class_moments(data, Spread::pooled);
+    const auto moments = class_moments(data, Spread::pooled);
     const double spare_rows = moments.support().sum() - static_cast<double>(moments.weights.size());
     return learned<typename Data::Scalar>(moments.covariances[0], spare_rows, variances_of(moments));
   }
 
   /// The same with a covariance for each class, from moments of rows in T with the spread `class_spread()`.
   template <Real T>
-  std::vector<Mahalanobis> learn_each_class(const Moments& moments) const {
+  std::vector<Mahalanobis> learn_each_class(const BasicMoments<detail::Precise<T>>& moments) const {
     std::vector<Mahalanobis> metrics(moments.weights.size(), *this);
     if (has_covariance()) {
       check_features(moments.means.cols());
       return metrics;
     }
-    const Eigen::VectorXd support = moments.support();
-    const std::vector<Variance> variances = variances_of(moments);
+    const auto support = moments.support();
+    const auto variances = variances_of(moments);
     detail::parallel_for(support.size(), [&](Index label) {
       metrics[label] = learned<T>(moments.covariances[label], support(label) - 1, variances);
     });
@@ -103,26 +103,27 @@ class Mahalanobis {
   template <Real T>
   void distances(const Rows<T>& rows, const Row<T>& point, T* out, Index stride) const {
     check_features(rows.cols());
-    const detail::ScratchRows<double> differences(rows.rows(), rows.cols());
+    const detail::ScratchRows<detail::Precise<T>> differences(rows.rows(), rows.cols());
     subtract(rows, point, differences.output());
-    const detail::ScratchRows<double> white(rows.rows(), whitening_.padded_points());
+    const detail::ScratchRows<detail::Precise<T>> white(rows.rows(), whitening_.padded_points());
     whiten(differences.input(), white.output());
     for (Index row = 0; row < rows.rows(); ++row) {
-      const double length = detail::length_of(Row<double>(white.row(row), rows.cols()));
+      const double length = detail::length_of(Row<detail::Precise<T>>(white.row(row), rows.cols()));
       out[row * stride] = static_cast<T>(std::isnan(length) ? detail::infinity<double> : length);
     }
   }
 
   /// Each row less `point`, in double.
   template <Real T>
-  static void subtract(const Rows<T>& rows, const Row<T>& point, OutputRows<double> out) {
+  static void subtract(const Rows<T>& rows, const Row<T>& point, OutputRows<detail::Precise<T>> out) {
     for (Index row = 0; row < rows.rows(); ++row) {
       out.row(row) = rows.row(row).template cast<double>() - point.template cast<double>();
     }
   }
 
   /// Maps differences to ones whose Euclidean length is the distance. `out` is whole panels wide.
-  void whiten(const Rows<double>& differences, OutputRows<double> out) const {
+  template <Real T>
+  void whiten(const Rows<T>& differences, OutputRows<T> out) const {
     // The matrix is triangular, so a group of its rows needs only the features up to the group's end.
     constexpr Index group = 4;
     for (Index panel = 0; panel < whitening_.panels(); panel += group) {
@@ -137,11 +138,14 @@ class Mahalanobis {
   double whitening_error() const { return whitening_error_; }
 
   static std::string_view kind() { return "mahalanobis"; }
-  void write_to(Writer& out) const { out.put(whitening_.unpacked(), variances_); }
   template <class = void>
+  void write_to(Writer& out) const {
+    out.put(whitening_.unpacked(), variances_);
+  }
+  template <Real T = double>
   static Mahalanobis read_from(Reader& in, Shape shape) {
-    const auto W = in.matrix<RowMatrix<double>>(shape.features, shape.features, "a whitening");
-    const auto variances = in.matrix<Eigen::VectorXd>(shape.features, 1, "the variances behind a whitening");
+    const auto W = in.matrix<RowMatrix<T>>(shape.features, shape.features, "a whitening");
+    const auto variances = in.matrix<Vector<T>>(shape.features, 1, "the variances behind a whitening");
     in.expect(variances.minCoeff() >= 0, "a variance is negative");
     Mahalanobis metric;
     metric.keep(W, variances);
@@ -163,30 +167,24 @@ class Mahalanobis {
                     " features, but the data has ", features);
   }
 
-  static std::vector<Variance> variances_of(const Moments& moments) {
-    const double total = std::accumulate(moments.weights.data(), moments.weights.data() + moments.weights.size(), 0.0);
-    std::vector<Variance> variances(moments.means.cols());
-    for (Index j = 0; j < moments.means.cols(); ++j) {
-      const auto offset = [&](Index label) { return moments.means(label, j) - moments.means(0, j); };
-      double center = 0;
-      for (Index label = 0; label < moments.weights.size(); ++label) {
-        center += moments.weights(label) / total * offset(label);
-      }
-      for (Index label = 0; label < moments.weights.size(); ++label) {
-        variances[j].within += moments.weights(label) / total * moments.variances(label, j);
-        variances[j].between += moments.weights(label) / total * (offset(label) - center) * (offset(label) - center);
-      }
+  template <Real T>
+  static std::vector<Variance> variances_of(const BasicMoments<T>& moments) {
+    const RowVector<T> within = detail::pooled_variances(moments);
+    std::vector<Variance> variances(within.size());
+    for (Index j = 0; j < within.size(); ++j) {
+      variances[j] = {within(j), detail::variance_of_means(moments, j)};
     }
     return variances;
   }
 
   template <Real T>
-  static Mahalanobis learned(Eigen::MatrixXd C, double spare_rows, const std::vector<Variance>& variances) {
+  static Mahalanobis learned(Matrix<detail::Precise<T>> C, double spare_rows, const std::vector<Variance>& variances) {
+    using Wide = detail::Precise<T>;
     const double shrinkage = std::clamp(1 - spare_rows / (2 * static_cast<double>(C.rows())), 0.0, 1.0);
     constexpr double variance_floor = 1e-10;
     C *= 1 - shrinkage;
-    Eigen::VectorXd ridge(C.rows());
-    Eigen::VectorXd diagonal(C.rows());
+    RowVector<Wide> ridge(C.rows());
+    Vector<Wide> diagonal(C.rows());
     for (Index j = 0; j < C.rows(); ++j) {
       const auto [within, between] = variances[j];
       C(j, j) += shrinkage * (within > 0 ? within : between) + variance_floor * (within + between);
@@ -194,7 +192,7 @@ class Mahalanobis {
       ridge(j) = C(j, j) > 0 ? (16 * detail::epsilon<T> + variance_floor) * C(j, j) : 1;
       diagonal(j) = C(j, j) + ridge(j);
     }
-    RowMatrix<double> W = detail::whitening_of(C, ridge);
+    RowMatrix<Wide> W = detail::whitening_of(C, ridge);
     for (Index j = 0; j < C.rows(); ++j) {
       W(j, j) = C(j, j) > 0 ? W(j, j) : 0;  // Constant features are dropped.
     }
@@ -204,9 +202,10 @@ class Mahalanobis {
   }
 
   /// Columns of `W` beyond the square are ignored.
-  void keep(const RowMatrix<double>& W, const Eigen::VectorXd& variances) {
+  template <Real T>
+  void keep(const RowMatrix<T>& W, const Vector<T>& variances) {
     const Index features = W.rows();
-    whitening_ = detail::Panels<double>(features, features);
+    whitening_ = detail::Panels<T>(features, features);
     variances_ = variances;
     double squares = 0;
     for (Index i = 0; i < features; ++i) {

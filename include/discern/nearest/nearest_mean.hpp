@@ -110,8 +110,8 @@ struct NearestMean {
     requires Metric<M, Scalar>
   ClassMeans<Scalar, M> train(const Data& data) const {
     if constexpr (std::same_as<M, Mahalanobis>) {
-      const Moments moments = class_moments(data, metric.class_spread());
-      return {moments.means.cast<Scalar>(), metric.template learn_each_class<Scalar>(moments)};
+      const auto moments = class_moments(data, metric.class_spread());
+      return {moments.means.template cast<Scalar>(), metric.template learn_each_class<Scalar>(moments)};
     } else {
       return {class_moments(data, Spread::none).means.template cast<Scalar>(), detail::learn_metric(metric, data)};
     }

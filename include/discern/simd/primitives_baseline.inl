@@ -92,7 +92,7 @@ DISCERN_INLINE unsigned lane_bits(Mask mask) {
 #endif
 }
 
-/// Multiplies bytes from 0 to 127 by signed bytes, and adds the two products in each 16-bit lane.
+/// Multiplies unsigned bytes by signed ones, and adds the two products in each 16-bit lane, where the sum must fit.
 DISCERN_INLINE Vec<std::uint16_t> multiply_byte_pairs(Vec<std::uint16_t> small, Vec<std::uint16_t> signed_bytes) {
   const auto low = ((signed_bytes & 0xff) ^ 0x80) - 0x80;  // Extends the sign, modulo 2^16.
   const auto high = ((signed_bytes >> 8) ^ 0x80) - 0x80;
