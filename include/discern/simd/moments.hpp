@@ -13,11 +13,13 @@
 #include <utility>
 #include <vector>
 
-#define DISCERN_KERNELS "discern/simd/moments.inl"
-#include <discern/simd/for_each_target.hpp>
+namespace discern::detail {
 
-namespace discern {
-namespace detail {
+/// Numbers each row's group from 0, or puts all rows in group 0 if there is no list.
+struct ClassOf {
+  std::span<const int> numbers;
+  Index operator()(Index row) const { return numbers.empty() ? 0 : numbers[row]; }
+};
 
 /// Sums of differences from a row of each class, which keep the digits of data that lies far from the origin.
 template <Real T>
@@ -36,9 +38,17 @@ struct ShiftedSums {
   }
 };
 
-/// `group_of(row)` numbers the groups from 0, and each must have a row of positive weight.
-template <Real Scalar, class GroupOf>
-Moments means_and_variances(const TrainingSet<Scalar>& data, Index groups, const GroupOf& group_of, bool variances) {
+}  // namespace discern::detail
+
+#define DISCERN_KERNELS "discern/simd/moments.inl"
+#include <discern/simd/for_each_target.hpp>
+
+namespace discern {
+namespace detail {
+
+/// Each group must have a row of positive weight.
+template <Real Scalar>
+Moments means_and_variances(const TrainingSet<Scalar>& data, Index groups, ClassOf group_of, bool variances) {
   using Double = Precise<Scalar>;
   const Index features = data.features();
   RowMatrix<Double> shifts(groups, features);
@@ -54,15 +64,7 @@ Moments means_and_variances(const TrainingSet<Scalar>& data, Index groups, const
                                  RowMatrix<Double>::Zero(variances ? groups : 0, features),
                                  Vector<Double>::Zero(groups)};
   const auto add = [&](ShiftedSums<Double>& sums, const Batch<Scalar>& batch) {
-    dispatch([&](auto target) {
-      for (Index row = 0; row < batch.X.rows(); ++row) {
-        const Index group = group_of(batch.first + row);
-        sums.weights(group) += batch.weight(row);
-        sums.counts(group) += batch.weight(row) > 0 ? 1 : 0;
-        add_shifted_row(target, batch.X.data() + row * features, &shifts(group, 0), features, batch.weight(row),
-                        &sums.first(group, 0), variances ? &sums.second(group, 0) : nullptr);
-      }
-    });
+    dispatch([&](auto target) { add_shifted_rows(target, batch, group_of, shifts.data(), sums); });
   };
   ShiftedSums<Double> sums = sum_over_rows(data, zero, add, std::max<Index>(1024, 32 * groups));
   sums.first.array().colwise() /= sums.weights.array();
@@ -118,24 +120,29 @@ double variance_of_means(const BasicMoments<T>& moments, Index j) {
 }
 
 /// The covariance of the listed rows, each around its group's mean.
-template <Real Scalar, class GroupOf>
+template <Real Scalar>
 Eigen::MatrixXd covariance_of(const TrainingSet<Scalar>& data, std::span<const Index> rows,
-                              const Standardizers<Scalar>& units, const GroupOf& group_of, double total_weight) {
+                              const Standardizers<Scalar>& units, ClassOf group_of, double total_weight) {
   using Sums = Scatter<Precise<Scalar>>;
   const Index features = data.features();
   const Index blocks = divide_up(std::ssize(rows), Sums::block_rows);
   const auto parts = static_cast<Index>(std::bit_floor(std::clamp<std::size_t>(rows.size() / 3000, 1, 16)));
+  // Rows that the cache holds need no copy. For others, copying is the fastest way to fetch them.
+  const bool in_place = data.X.is_contiguous() && data.rows() * features <= Index{1} << 18;
+  const Scalar* values = data.X.matrix().data();
   const auto sum_part = [&](Index part) {
     Sums scatter(features);
-    const ScratchRows<Scalar> gathered(Sums::block_rows, features);
+    const ScratchRows<Scalar> gathered(in_place ? 0 : Sums::block_rows, features);
     const Scratch<WeightedRow<Scalar>> block(Sums::block_rows);
     for (Index number = blocks * part / parts; number < blocks * (part + 1) / parts; ++number) {
       data.monitor.check_stop();
       const Index first = number * Sums::block_rows;
       const auto members = rows.subspan(first, std::min(Sums::block_rows, std::ssize(rows) - first));
-      data.X.gather_rows(members, gathered.data());
+      if (!in_place) {
+        data.X.gather_rows(members, gathered.data());
+      }
       for (Index i = 0; i < std::ssize(members); ++i) {
-        block[i] = {gathered.row(i), static_cast<int>(group_of(members[i])),
+        block[i] = {in_place ? values + members[i] * features : gathered.row(i), static_cast<int>(group_of(members[i])),
                     static_cast<Scalar>(data.weight(members[i]) / total_weight)};
       }
       scatter.add(block.data(), std::ssize(members), units);
@@ -148,19 +155,14 @@ Eigen::MatrixXd covariance_of(const TrainingSet<Scalar>& data, std::span<const I
 }
 
 /// Adds the skews and kurtoses to moments that have the rest.
-template <Real Scalar, class GroupOf, Real Double>
-void measure_tails(const TrainingSet<Scalar>& data, const GroupOf& group_of, BasicMoments<Double>& moments) {
+template <Real Scalar, Real Double>
+void measure_tails(const TrainingSet<Scalar>& data, ClassOf group_of, BasicMoments<Double>& moments) {
   const Index groups = moments.weights.size();
   const Index features = data.features();
   const RowMatrix<Double> scales = inverse_roots(moments.variances);
   const auto add = [&](RowMatrix<Double>& sums, const Batch<Scalar>& batch) {
     dispatch([&](auto target) {
-      for (Index row = 0; row < batch.X.rows(); ++row) {
-        const Index group = group_of(batch.first + row);
-        add_higher_powers(target, batch.X.data() + row * features, &moments.means(group, 0), &scales(group, 0),
-                          features, batch.weight(row) / moments.weights(group), &sums(group, 0),
-                          &sums(groups + group, 0));
-      }
+      add_higher_powers(target, batch, group_of, moments, scales.data(), sums.data(), &sums(groups, 0));
     });
   };
   const RowMatrix<Double> zero = RowMatrix<Double>::Zero(2 * groups, features);
@@ -169,8 +171,8 @@ void measure_tails(const TrainingSet<Scalar>& data, const GroupOf& group_of, Bas
   moments.kurtoses = sums.bottomRows(groups);
 }
 
-template <Real Scalar, class GroupOf>
-Moments group_moments(const TrainingSet<Scalar>& data, Index groups, const GroupOf& group_of, Spread spread) {
+template <Real Scalar>
+Moments group_moments(const TrainingSet<Scalar>& data, Index groups, ClassOf group_of, Spread spread) {
   BasicMoments<Precise<Scalar>> moments = means_and_variances(data, groups, group_of, spread != Spread::none);
   if (spread == Spread::none || spread == Spread::diagonal) {
     return moments;
@@ -199,12 +201,6 @@ Moments group_moments(const TrainingSet<Scalar>& data, Index groups, const Group
   return moments;
 }
 
-/// Numbers each row's class, or puts all rows in group 0 if there are no labels.
-struct ClassOf {
-  std::span<const int> y;
-  Index operator()(Index row) const { return y.empty() ? 0 : y[row]; }
-};
-
 /// Moments, and the class of each of their groups.
 template <Real Scalar>
 using PartMoments = std::pair<BasicMoments<Precise<Scalar>>, std::vector<int>>;
@@ -225,8 +221,8 @@ PartMoments<Scalar> moments_of_part(const TrainingSet<Scalar>& part, bool by_cla
       present.push_back(label);
     }
   }
-  const auto group_of = [y = part.y.data(), numbers = groups.data()](Index row) -> Index { return numbers[y[row]]; };
-  return {group_moments(part, std::ssize(present), group_of, spread), std::move(present)};
+  const std::vector<int> numbers = pick(groups, part.y);
+  return {group_moments(part, std::ssize(present), ClassOf{numbers}, spread), std::move(present)};
 }
 
 /// The moments of a stream are those of its parts, joined.
