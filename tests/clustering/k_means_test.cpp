@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 #include <discern/clustering/k_means.hpp>
+#include <numeric>
 #include <set>
 #include <stop_token>
 #include <utility>
@@ -70,10 +71,10 @@ MatrixXd sheet(Index rows, Index features) {
   return support::noise(rows, 2).lazyProduct(support::noise(2, features, 2));
 }
 
-// Features and k for each path: one bound, groups of narrow rows, groups that are panels, a bound for each centre, and
-// groups of wide rows.
-const std::vector<std::pair<Index, Index>> shapes{{1, 5},   {3, 80},   {14, 90}, {16, 7},   {33, 13},
-                                                  {50, 41}, {131, 40}, {133, 5}, {128, 125}};
+// Features and k for each path: one bound, groups of narrow rows, groups that are panels or half of one, gaps to
+// groups, a bound for each centre, and groups of wide rows.
+const std::vector<std::pair<Index, Index>> shapes{{1, 5},   {3, 80},  {14, 90},  {16, 7},  {33, 13},  {34, 7},
+                                                  {40, 20}, {50, 41}, {131, 40}, {133, 5}, {128, 125}};
 
 TEST_CASE("k-means ends in a local optimum from poor starts, and in the best from its own") {
   const auto local = fit(KMeans{.k = 2, .start = MatrixXd{{0, 1}, {1, 0}}, .tolerance = 0}, six);
@@ -92,7 +93,7 @@ TEST_CASE("k-means gives Lloyd's iterates at every width") {
 }
 
 TEST_CASE("k-means gives Lloyd's iterates far from the origin, at extreme scales and among ties") {
-  for (const auto& [features, k] : {std::pair{2, 9}, {50, 30}, {140, 30}}) {
+  for (const auto& [features, k] : {std::pair{2, 9}, {40, 20}, {140, 30}}) {
     const MatrixXd X = sheet(200, features);
     check_iterates<float>(X.array() + 1e4, k);
     check_iterates<double>(X.array() + 1e11, k);
@@ -109,6 +110,30 @@ TEST_CASE("k-means gives Lloyd's iterates far from the origin, at extreme scales
     }
     check_iterates<float>(lattice, k);
   }
+}
+
+TEMPLATE_TEST_CASE("rows of 16 bits bound the distance, and tightly for a centre near the origin", "", float, double) {
+  using T = TestType;
+  constexpr Index features = 500;
+  const RowVector<T> origin = RowVector<T>::Zero(features);
+  for (const double unit : {1e-19, 1.0, 1e15}) {
+    for (const double reach : {0.0, 0.02, 0.3, 1.0, 50.0}) {
+      MatrixXd both = unit * support::noise(2, features);
+      both.row(1) *= reach;
+      const RowMatrix<T> pair = both.cast<T>();
+      detail::ShortRows rounded(2, features);
+      for (const Index row : {0, 1}) {
+        detail::dispatch([&](auto target) { shorten_row(target, &pair(row, 0), origin, rounded, row); });
+      }
+      const int dot = std::inner_product(rounded.row(0), rounded.row(1), rounded.row(1), 0);
+      const detail::DistanceRange range(rounded.scales[0], rounded.scales[1], dot);
+      both = pair.template cast<double>();
+      const double distance = (both.row(0) - both.row(1)).norm();
+      CHECK((range.low <= distance && distance <= range.high));
+      CHECK((unit < 1 || range.high - range.low < (reach < 0.1 ? 1e-4 : 2e-3) * distance));
+    }
+  }
+  check_iterates<T>(support::noise(200, 520), 8);
 }
 
 TEST_CASE("a row midway between two centres goes to the lower index") {

@@ -21,7 +21,8 @@
 ///
 /// A row keeps an upper bound on the distance to its centre, and for each group of centres a lower bound on the
 /// distance to the others in it. Moves loosen the bounds, and a group is measured only once its bound meets the upper
-/// one. This follows Elkan (2003), Hamerly (2010) and Ding and others' Yinyang k-means (2015).
+/// one. A group that is over twice that distance from the row's centre is not measured at all. This follows Elkan
+/// (2003), Hamerly (2010) and Ding and others' Yinyang k-means (2015).
 
 namespace discern::detail {
 
@@ -29,11 +30,16 @@ namespace discern::detail {
 template <Real T>
 struct MovedCenters {
   const CenterGroups& groups;
-  Buffer<T> grouped;           ///< In the order of `groups.members`.
+  Rows<T> all;
+  Buffer<T> grouped;           ///< In the order of `groups.members`. Empty if each has a bound of its own.
   std::vector<T> drift;        ///< An upper bound for each centre.
   std::vector<T> group_drift;  ///< The largest in each group.
   RoundingMargin<T> margin;
   Panels<T> panels{};  ///< The same as `grouped`, if the groups are panels.
+  /// For each group and centre, a lower bound on the distance from the centre to the others in the group.
+  RowMatrix<T> gaps{};
+
+  const T* row(Index center) const { return all.data() + center * all.cols(); }
 };
 
 /// What screens the distances where each centre has a bound of its own.
@@ -91,15 +97,13 @@ class BoundedAssignment {
       : X_(X),
         centers_(start),
         groups_(group_centers(start)),
-        block_rows_(block_rows_for(X, start.rows())),
+        block_rows_(block_rows_for(X, start.rows(), groups_.size == 1)),
         labels_(round_up(X.rows(), chunk_rows), -1),
         upper_(labels_.size()),
         lowers_(upper_.size() * groups_.bounds),
         blocks_(divide_up(X.rows(), block_rows_)) {
     if (groups_.size == 1) {
-      // Any origin is right, and one amid the rows screens best.
-      const RowVector<T> origin = X.topRows(std::min<Index>(X.rows(), 64)).colwise().mean();
-      screen_ = {origin, ShortRows(X.rows(), X.cols()), ShortRows(start.rows(), X.cols())};
+      screen_ = {origin_for(X), ShortRows(X.rows(), X.cols()), ShortRows(start.rows(), X.cols())};
     }
   }
 
@@ -133,9 +137,11 @@ class BoundedAssignment {
   }
 
  private:
-  /// Long blocks fill the kernels' chunks, as long as they stay in the cache. Each thread gets as many.
-  static Index block_rows_for(const Rows<T>& X, Index k) {
-    const Index most = std::clamp<Index>((Index{1} << 17) / X.cols(), 512, 8192);
+  /// Long blocks fill the kernels' chunks, as long as they stay in the cache. Rows that are finished one by one need
+  /// only a run to fetch ahead in. Each thread gets as many blocks.
+  static Index block_rows_for(const Rows<T>& X, Index k, bool row_by_row) {
+    const Index most =
+        row_by_row ? divide_up(Index{1} << 19, X.cols()) : std::clamp<Index>((Index{1} << 17) / X.cols(), 512, 8192);
     const bool worth_sharing = repays_threads(X.rows(), k * X.cols());
     const Index blocks = round_up(divide_up(X.rows(), most), worth_sharing ? thread_count() : 1);
     return round_up(divide_up(X.rows(), blocks), chunk_rows);
@@ -143,24 +149,55 @@ class BoundedAssignment {
 
   MovedCenters<T> move_to(const RowMatrix<T>& centers) {
     const Index k = centers.rows();
-    MovedCenters<T> moved{groups_, Buffer<T>(centers.size()), std::vector<T>(k), std::vector<T>(groups_.bounds),
+    MovedCenters<T> moved{groups_,
+                          all_rows(centers),
+                          Buffer<T>(screen_ ? 0 : centers.size()),
+                          std::vector<T>(k),
+                          std::vector<T>(groups_.bounds),
                           RoundingMargin<T>(centers.cols())};
     for (Index i = 0; i < k; ++i) {
       const int center = groups_.members[i];
-      std::copy_n(&centers(center, 0), centers.cols(), &moved.grouped[i * centers.cols()]);
+
       if (screen_) {
         dispatch(
             [&](auto target) { shorten_row(target, &centers(center, 0), screen_->origin, screen_->centers, center); });
+      } else {
+        std::copy_n(&centers(center, 0), centers.cols(), &moved.grouped[i * centers.cols()]);
       }
-      moved.drift[center] = moved.margin.above((centers.row(center) - centers_.row(center)).norm());
+      moved.drift[center] = moved.margin.above(std::sqrt(dispatch([&](auto target) {
+        return pair_sum(target, SquaredDifference{}, &centers(center, 0), &centers_(center, 0), centers.cols());
+      })));
       T& largest = moved.group_drift[i / groups_.size];
       largest = std::max(largest, moved.drift[center]);
     }
     if (groups_.are_panels()) {
       moved.panels = Panels<T>(Rows<T>(moved.grouped.data(), k, centers.cols()));
     }
+    if (!screen_ && groups_.bounds > 1) {
+      fill_gaps(moved);
+    }
     centers_ = centers;
     return moved;
+  }
+
+  void fill_gaps(MovedCenters<T>& moved) const {
+    const Index k = moved.all.rows();
+    moved.gaps.setZero(groups_.bounds, k);
+    if (X_.rows() >= 4 * moved.gaps.size()) {  // With fewer rows, the gaps cost more distances than they spare.
+      parallel_for(groups_.bounds, k * groups_.size * X_.cols(), [&](Index group) {
+        dispatch([&](auto target) { measure_gaps(target, moved, group, &moved.gaps(group, 0)); });
+      });
+    }
+  }
+
+  /// Any origin is right, and one amid the rows screens best.
+  static RowVector<T> origin_for(const Rows<T>& X) {
+    const Index count = std::min<Index>(divide_up(X.rows(), 8), 1024);
+    RowVector<T> sum = row_of(X, 0);
+    for (Index row = 1; row < count; ++row) {
+      sum += row_of(X, row);
+    }
+    return sum / static_cast<T>(count);
   }
 
   Rows<T> X_;

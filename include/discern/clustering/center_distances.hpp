@@ -6,6 +6,7 @@
 #include <discern/core/error.hpp>
 #include <discern/core/memory.hpp>
 #include <discern/simd/gather.hpp>
+#include <discern/simd/row_pairs.hpp>
 #include <discern/simd/tile.hpp>
 #include <limits>
 #include <numeric>
@@ -27,7 +28,7 @@ constexpr bool rows_are_wide(Index features) { return features >= 128; }
 
 /// Turns computed distances into bounds.
 ///
-/// The root of a computed sum of d squares is within (d + 4) epsilon / 4 of the distance, relatively, and within the
+/// The root of a running sum of n squares is within (n + 4) epsilon / 4 of the distance, relatively, and within the
 /// root of d least normal numbers where squares underflow. The margins are four times that. So a lower bound above an
 /// upper one proves the same strict order of the computed sums.
 template <Real T>
@@ -40,13 +41,19 @@ struct RoundingMargin {
   T absolute;
 
   explicit RoundingMargin(Index features)
-      : relative(static_cast<T>(features + 8) * epsilon<T>),
+      : relative(static_cast<T>(longest_sum(features) + 8) * epsilon<T>),
         absolute(4 * std::sqrt(static_cast<T>(features) * std::numeric_limits<T>::min())) {}
 
   T above(double distance) const { return static_cast<T>(distance) * (1 + relative) + absolute; }
   /// It stays finite where the square overflowed.
   T below(double distance) const {
     return std::min(static_cast<T>(distance), std::sqrt(std::numeric_limits<T>::max())) * (1 - relative) - absolute;
+  }
+
+ private:
+  /// A wide row is shared among at least 64 bytes of sums, and its tail and their joining take a few steps more.
+  static Index longest_sum(Index features) {
+    return rows_are_wide(features) ? features / Index{64 / sizeof(T)} + 10 : features;
   }
 };
 

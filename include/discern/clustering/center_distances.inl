@@ -1,45 +1,15 @@
 // Squared distances from a chunk of rows to centres, and the two least of each row.
 
-/// Writes the squared distances from R wide rows to a centre. Four sums for each hide the latency of a lone row.
-template <int R, Real T>
-DISCERN_INLINE void fill_wide_distances(const T* const* rows, const T* center, Index features, T* out) {
-  constexpr int ways = 4;
-  Vec<T> sums[R][ways];
-  DISCERN_UNROLL
-  for (int i = 0; i < R * ways; ++i) {
-    sums[i / ways][i % ways] = Vec<T>{};
-  }
-  Index j = 0;
-  for (; j + ways * lanes<T> <= features; j += ways * lanes<T>) {
-    DISCERN_UNROLL
-    for (int way = 0; way < ways; ++way) {
-      const Index at = j + way * lanes<T>;
-      const Vec<T> value = load(center + at);
-      DISCERN_UNROLL
-      for (int r = 0; r < R; ++r) {
-        sums[r][way] = add_step(Target{}, SquaredDifference{}, sums[r][way], value, load(rows[r] + at));
-      }
-    }
-  }
-  for (; j < features; j += lanes<T>) {
-    const Index at = std::min(j, features - lanes<T>);  // The last vector overlaps the one before it.
-    const auto is_new = lane_numbers<T>() >= static_cast<T>(j - at);
-    DISCERN_UNROLL
-    for (int r = 0; r < R; ++r) {
-      const Vec<T> difference = select(is_new, load(center + at) - load(rows[r] + at), Vec<T>{});
-      sums[r][0] = fma(difference, difference, sums[r][0]);
-    }
-  }
-  DISCERN_UNROLL
-  for (int r = 0; r < R; ++r) {
-    out[r] = sum_of((sums[r][0] + sums[r][1]) + (sums[r][2] + sums[r][3]));
-  }
-}
-
+/// The canonical squared distance of one pair.
 template <Real T>
-T wide_distance(const T* row, const T* center, Index features) {
+T center_distance(const T* row, const T* center, Index features) {
+  if (rows_are_wide(features)) {
+    return pair_sum(Target{}, SquaredDifference{}, row, center, features);
+  }
   T squared = 0;
-  fill_wide_distances<1>(&row, center, features, &squared);
+  for (Index j = 0; j < features; ++j) {
+    squared = add_step(Target{}, SquaredDifference{}, squared, center[j], row[j]);
+  }
   return squared;
 }
 
@@ -64,12 +34,12 @@ void fill_center_distances(Target target, const Rows<T>& X, std::span<const Inde
     const T* three[]{X.data() + rows[i] * features, X.data() + rows[i + 1] * features,
                      X.data() + rows[i + 2] * features};
     for (Index c = 0; c < centers.rows(); ++c) {
-      fill_wide_distances<3>(three, centers.data() + c * features, features, out + c * chunk_rows + i);
+      fill_pair_sums<3>(SquaredDifference{}, three, centers.data() + c * features, features, out + c * chunk_rows + i);
     }
   }
   for (; i < count; ++i) {
     for (Index c = 0; c < centers.rows(); ++c) {
-      out[c * chunk_rows + i] = wide_distance(X.data() + rows[i] * features, centers.data() + c * features, features);
+      out[c * chunk_rows + i] = center_distance(X.data() + rows[i] * features, centers.data() + c * features, features);
     }
   }
 }
@@ -107,14 +77,16 @@ void rank_centers(Target target, const Rows<T>& X, std::span<const Index> rows, 
   }
 }
 
-/// The same for the first `count` centres of a panel. Narrow rows are read where they lie, and give the same bits.
-template <Real T>
+/// The same for the first `count` centres of a panel, at most `Most`. Narrow rows are read where they lie, and give the
+/// same bits.
+template <Index Most, Real T>
 void rank_panel(const Rows<T>& X, std::span<const Index> rows, const T* panel, Index count, CenterRanking<T>& ranking) {
-  constexpr int together = std::clamp(vector_registers * 3 / 4 / panel_vectors<T>, 1, 8);  // Rows, each with a pointer.
-  constexpr int vectors = panel_vectors<T>;
+  constexpr int vectors = divide_up(Most, lanes<T>);
+  constexpr Index width = vectors * lanes<T>;
+  constexpr int together = std::clamp(vector_registers * 3 / 4 / vectors, 1, 8);  // Rows, each with a pointer.
   const Index features = X.cols();
   const Index size = std::ssize(rows);
-  alignas(64) T by_row[(chunk_rows + together) * panel_width];
+  alignas(64) T by_row[(chunk_rows + together) * width];
   for (Index first = 0; first < size; first += together) {
     const T* x[together];
     DISCERN_UNROLL
@@ -131,13 +103,12 @@ void rank_panel(const Rows<T>& X, std::span<const Index> rows, const T* panel, I
     }
     DISCERN_UNROLL
     for (int i = 0; i < together * vectors; ++i) {
-      store(by_row + first * panel_width + i * lanes<T>, sums[i]);
+      store(by_row + first * width + i * lanes<T>, sums[i]);
     }
   }
-  alignas(64) T by_center[panel_width * chunk_rows];
+  alignas(64) T by_center[width * chunk_rows];
   for (Index first = 0; first < size; first += lanes<T>) {
-    gather_lanes(RowOperand<T>{by_row, size, panel_width}, panel_width, RowsFrom{0}, first, size, by_center + first,
-                 chunk_rows);
+    gather_lanes(RowOperand<T>{by_row, size, width}, width, RowsFrom{0}, first, size, by_center + first, chunk_rows);
   }
   rank_distances(by_center, size, 0, count, ranking);
 }

@@ -16,7 +16,8 @@ struct CenterGroups {
   std::vector<int> members;   ///< The centres, group after group, and ascending in each.
   std::vector<int> group_of;  ///< For each centre.
 
-  /// Whether a group's centres take the lanes. That spares transposing the rows, which costs as much as nine centres.
+  /// Whether a group's centres take the lanes, of a panel or of half of one. That spares transposing the rows, which
+  /// costs as much as nine centres.
   bool are_panels() const { return size == panel_width; }
 };
 
@@ -27,10 +28,11 @@ inline Index center_group_size(Index k, Index features) {
   if (repays_short_rows && round_up(k, panel_width) < features) {
     return 1;
   }
+
   constexpr Index tile = 6;  // The centres that the tile takes at once.
   const Index worthwhile = std::max(2 * tile, 560 / features);
   const Index affordable = divide_up(k, std::max<Index>(features - 1, 1));
-  const bool fills_panels = 3 * round_up(k, panel_width) <= 4 * k;
+  const bool fills_panels = 3 * round_up(k, panel_width / 2) <= 4 * k;
   if (features >= 32 && !rows_are_wide(features) && affordable <= panel_width && fills_panels) {
     return panel_width;
   }

@@ -14,7 +14,7 @@ template <Real T>
 void add_cluster_terms(Target /*target*/, const Rows<T>& X, std::span<const double> weights,
                        std::span<const ClusterTerm> terms, double* sums, Index width, ClusterTally* tallies) {
   const Index features = X.cols();
-  const Index lookahead = divide_up(128, features);
+  const Index lookahead = 1 + divide_up(128, features);
   for (Index i = 0; i < std::ssize(terms); ++i) {
     const auto [row, cluster, sign] = terms[i];
     const double weight = sign * (weights.empty() ? 1.0 : weights[row]);
@@ -90,6 +90,7 @@ double sum_of_squares_around(Target /*target*/, const Batch<T>& batch, const Row
     Vec<double> sums[2]{};
     Index j = 0;
     for (; j + 2 * lanes<double> <= features; j += 2 * lanes<double>) {
+      prefetch(x + j, 1024);
       DISCERN_UNROLL
       for (int way = 0; way < 2; ++way) {
         const Index at = j + way * lanes<double>;

@@ -1,6 +1,6 @@
 // A pass of the bounded assignment over rows that keep a lower bound for each group of centres.
 //
-// The rows that need a group are queued, and measured against it a chunk at a time.
+// Rows in doubt are measured against their own centre, and then, a chunk at a time, against each group in reach.
 
 /// The bounds that a ranking proves.
 template <Real T>
@@ -23,24 +23,30 @@ DISCERN_INLINE Vec<T> distance_below(Vec<T> squared, RoundingMargin<T> margin) {
   return fma(root, splat(1 - margin.relative), splat(-margin.absolute));
 }
 
+template <Real T>
+void bound_ranking(RankedBounds<T>& found, Index rows, RoundingMargin<T> margin) {
+  for (Index i = 0; i < rows; i += lanes<T>) {
+    const Vec<T> nearest = load(found.ranking.nearest + i);
+    store(found.above_nearest + i, distance_above(nearest, margin));
+    store(found.below_nearest + i, distance_below(nearest, margin));
+    store(found.below_runner_up + i, distance_below(load(found.ranking.runner_up + i), margin));
+  }
+}
+
 /// Measures at most a chunk of rows against the centres of a group.
 template <Real T>
 void measure_group(const MovedCenters<T>& centers, Index group, const Rows<T>& X, std::span<const Index> rows,
                    RankedBounds<T>& found) {
   const Index first = group * centers.groups.size;
   const Index count = std::min(centers.groups.size, std::ssize(centers.groups.members) - first);
-  const RoundingMargin<T> margin = centers.margin;
-  if (centers.groups.are_panels()) {
-    rank_panel(X, rows, centers.panels.panel(group), count, found.ranking);
+  if (centers.groups.are_panels() && count <= panel_width / 2) {
+    rank_panel<panel_width / 2>(X, rows, centers.panels.panel(group), count, found.ranking);
+  } else if (centers.groups.are_panels()) {
+    rank_panel<panel_width>(X, rows, centers.panels.panel(group), count, found.ranking);
   } else {
     rank_centers(Target{}, X, rows, Rows<T>(&centers.grouped[first * X.cols()], count, X.cols()), found.ranking);
   }
-  for (Index i = 0; i < std::ssize(rows); i += lanes<T>) {
-    const Vec<T> nearest = load(found.ranking.nearest + i);
-    store(found.above_nearest + i, distance_above(nearest, margin));
-    store(found.below_nearest + i, distance_below(nearest, margin));
-    store(found.below_runner_up + i, distance_below(load(found.ranking.runner_up + i), margin));
-  }
+  bound_ranking(found, std::ssize(rows), centers.margin);
 }
 
 /// Loosens the bounds by the centres' drift, and lists the rows whose label they no longer prove.
@@ -84,9 +90,21 @@ std::span<Index> loosen_bounds(const MovedCenters<T>& centers, const BoundedRows
   return {list, end};
 }
 
-/// Lists the rows that may have a nearer centre in a group.
+/// Fills the gaps between each centre and a group.
 template <Real T>
-std::span<Index> rows_in_reach(const BoundedRows<T> block, Index group, Index* list) {
+void measure_gaps(Target /*target*/, const MovedCenters<T>& centers, Index group, T* gaps) {
+  RankedBounds<T> found;
+  for_each_chunk(0, centers.all.rows(), [&](std::span<const Index> chunk) {
+    measure_group(centers, group, centers.all, chunk, found);
+    for (Index i = 0; i < std::ssize(chunk); ++i) {
+      gaps[chunk[i]] = centers.groups.group_of[chunk[i]] == group ? found.below_runner_up[i] : found.below_nearest[i];
+    }
+  });
+}
+
+/// Lists the rows that may have a nearer centre in a group, by their bounds and by the gap from their centre to it.
+template <Real T>
+std::span<Index> rows_in_reach(const MovedCenters<T>& centers, const BoundedRows<T> block, Index group, Index* list) {
   Index* end = list;
   for (Index first = 0; first < block.X.rows(); first += chunk_rows) {
     const T* lower = block.lower(first, group);
@@ -97,60 +115,74 @@ std::span<Index> rows_in_reach(const BoundedRows<T> block, Index group, Index* l
     }
     end = append_set_bits(bits, first, block.X.rows(), end);
   }
-  return {list, end};
+  const T* gaps = &centers.gaps(group, 0);
+  std::size_t kept = 0;
+  for (const Index row : std::span(list, end)) {
+    const T upper = block.upper[row];
+    const T bound = (gaps[block.labels[row]] - upper) * RoundingMargin<T>::shrink;
+    *block.lower(row, group) = bound;  // It proves the label, or else the visit replaces it.
+    list[kept] = row;
+    kept += bound <= upper ? 1 : 0;
+  }
+  return {list, kept};
 }
 
-/// The nearest centre so far of a row in doubt.
+/// Makes the upper bounds of the listed rows tight, and writes lower bounds on the same distances to `own_below`.
 template <Real T>
-struct NearestSoFar {
-  T squared;
-  T below;  ///< The lower bound that its group gets if a centre of another group wins.
-};
+void measure_own_centers(const MovedCenters<T>& centers, const BoundedRows<T> block, std::span<const Index> list,
+                         T* own_below) {
+  const Index features = block.X.cols();
+  RankedBounds<T> found{};
+  for (Index first = 0; first < std::ssize(list); first += chunk_rows) {
+    const auto rows = list.subspan(first, std::min(chunk_rows, std::ssize(list) - first));
+    for (Index i = 0; i < std::ssize(rows); ++i) {
+      const T* x = block.X.data() + rows[i] * features;
+      fill_pair_sums<1>(SquaredDifference{}, &x, centers.row(block.labels[rows[i]]), features,
+                        &found.ranking.nearest[i]);
+    }
+    bound_ranking(found, std::ssize(rows), centers.margin);
+    for (Index i = 0; i < std::ssize(rows); ++i) {
+      block.upper[rows[i]] = found.above_nearest[i];
+      own_below[rows[i]] = found.below_nearest[i];
+    }
+  }
+}
 
-/// Gives each listed row the nearest centre of a group: `Always`, or only if that beats the row's nearest so far.
-template <bool Always, Real T>
+/// Gives each listed row the nearest centre of a group, if that beats its own.
+template <Real T>
 void visit_group(const MovedCenters<T>& centers, Index group, const BoundedRows<T> block, std::span<const Index> list,
-                 NearestSoFar<T>* so_far) {
+                 T* own_below) {
   const int* members = centers.groups.members.data() + group * centers.groups.size;
+  const int* group_of = centers.groups.group_of.data();
+  const Index features = block.X.cols();
   RankedBounds<T> found;
   for (Index first = 0; first < std::ssize(list); first += chunk_rows) {
     const auto rows = list.subspan(first, std::min(chunk_rows, std::ssize(list) - first));
     measure_group(centers, group, block.X, rows, found);
+    std::uint64_t promising = 0;
     for (Index i = 0; i < std::ssize(rows); ++i) {
+      *block.lower(rows[i], group) = found.below_nearest[i];
+      promising |= std::uint64_t{found.below_nearest[i] <= block.upper[rows[i]]} << i;
+    }
+    for (; promising != 0; promising &= promising - 1) {
+      const int i = std::countr_zero(promising);
       const Index row = rows[i];
-      const T squared = found.ranking.nearest[i];
+      const int own = block.labels[row];
       const int center = members[found.ranking.center[i]];
-      if constexpr (!Always) {
-        if (squared > so_far[row].squared || (squared == so_far[row].squared && center > block.labels[row])) {
-          *block.lower(row, group) = found.below_nearest[i];
-          continue;
-        }
-        *block.lower(row, centers.groups.group_of[block.labels[row]]) = so_far[row].below;
+      const auto own_rank = [&] {
+        return std::pair(center_distance(&block.X.coeffRef(row, 0), centers.row(own), features), own);
+      };
+      const bool too_close_to_call = center != own && found.above_nearest[i] >= own_below[row];
+      if (too_close_to_call && own_rank() < std::pair(found.ranking.nearest[i], center)) {
+        continue;
       }
-      so_far[row] = {squared, found.below_nearest[i]};
+      T& left_behind = *block.lower(row, group_of[own]);
+      left_behind = min(left_behind, own_below[row]);
+      *block.lower(row, group) = found.below_runner_up[i];
       block.labels[row] = center;
       block.upper[row] = found.above_nearest[i];
-      *block.lower(row, group) = found.below_runner_up[i];
+      own_below[row] = found.below_nearest[i];
     }
-  }
-}
-
-/// Measures each row in doubt against its own group, which makes its upper bound tight.
-template <Real T>
-void visit_own_groups(const MovedCenters<T>& centers, const BoundedRows<T> block, std::span<const Index> doubtful,
-                      NearestSoFar<T>* so_far) {
-  const ScratchRows<Index> queues(block.groups, chunk_rows);
-  const Scratch<std::size_t> waiting(block.groups);
-  std::fill_n(waiting.data(), block.groups, 0);
-  for (const Index row : doubtful) {
-    const Index group = centers.groups.group_of[block.labels[row]];
-    queues.row(group)[waiting[group]] = row;
-    if (++waiting[group] == chunk_rows) {
-      visit_group<true>(centers, group, block, {queues.row(group), std::exchange(waiting[group], 0)}, so_far);
-    }
-  }
-  for (Index group = 0; group < block.groups; ++group) {
-    visit_group<true>(centers, group, block, {queues.row(group), waiting[group]}, so_far);
   }
 }
 
@@ -170,8 +202,9 @@ Index visit_only_group(const MovedCenters<T>& centers, const BoundedRows<T> bloc
       block.labels[row] = to;
       block.upper[row] = found.above_nearest[i];
       block.lowers[row] = found.below_runner_up[i];
-      moves[moved] = {static_cast<int>(row), from, to};
-      moved += to != from ? 1 : 0;
+      if (to != from) {
+        moves[moved++] = {static_cast<int>(row), from, to};
+      }
     }
   }
   return moved;
@@ -193,18 +226,19 @@ Index reassign_by_group_bounds(Target /*target*/, const MovedCenters<T>& centers
   if (block.groups == 1) {
     return visit_only_group(centers, block, doubtful, is_first_pass, moves);
   }
-  const Scratch<NearestSoFar<T>> so_far(count);
+  const Scratch<T> own_below(count);
   for (Index i = 0; i < std::ssize(doubtful); ++i) {
     moves[i] = {static_cast<int>(doubtful[i]), is_first_pass ? -1 : block.labels[doubtful[i]], 0};
   }
-  visit_own_groups(centers, block, doubtful, so_far.data());
+  measure_own_centers(centers, block, doubtful, own_below.data());
   for (Index group = 0; group < block.groups && !doubtful.empty(); ++group) {
-    visit_group<false>(centers, group, block, rows_in_reach(block, group, lists.row(1)), so_far.data());
+    visit_group(centers, group, block, rows_in_reach(centers, block, group, lists.row(1)), own_below.data());
   }
   Index moved = 0;
   for (const BlockMoves::Move move : std::span(moves, doubtful.size())) {
-    moves[moved] = {move.offset, move.from, block.labels[move.offset]};
-    moved += block.labels[move.offset] != move.from ? 1 : 0;
+    if (const int to = block.labels[move.offset]; to != move.from) {
+      moves[moved++] = {move.offset, move.from, to};
+    }
   }
   return moved;
 }

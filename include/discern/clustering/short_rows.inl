@@ -1,10 +1,9 @@
 // Rounds rows to 16 bits, and takes their dot products.
 
-/// Writes the dot products of `x` with R listed rows of `others`. Meanwhile it fetches the short row `upcoming`.
+/// Writes the dot products of `x` with R listed rows of `others`.
 template <int R>
 DISCERN_INLINE void fill_short_dots(const std::int16_t* x, const ShortRows& others, const Index* listed,
-                                    std::int32_t* out, const std::int16_t* upcoming) {
-  constexpr int line = 32;
+                                    std::int32_t* out, RowFetch fetch) {
   const std::int16_t* rows[R];
   Vec<std::uint32_t> sums[R];
   DISCERN_UNROLL
@@ -12,10 +11,10 @@ DISCERN_INLINE void fill_short_dots(const std::int16_t* x, const ShortRows& othe
     rows[r] = others.row(listed[r]);
     sums[r] = Vec<std::uint32_t>{};
   }
-  for (Index j = 0; j < others.width; j += line) {
-    prefetch(upcoming + j);
+  for (Index j = 0; j < others.width; j += short_line, fetch.next += fetch.step) {
+    prefetch(fetch.next);
     DISCERN_UNROLL
-    for (int i = 0; i < line; i += lanes<std::int16_t>) {
+    for (int i = 0; i < short_line; i += lanes<std::int16_t>) {
       const auto values = bits_as<std::uint32_t>(load(x + j + i));
       DISCERN_UNROLL
       for (int r = 0; r < R; ++r) {
@@ -29,19 +28,14 @@ DISCERN_INLINE void fill_short_dots(const std::int16_t* x, const ShortRows& othe
   }
 }
 
-/// The same for any number of rows.
-DISCERN_INLINE void fill_short_dots(const std::int16_t* x, const ShortRows& others, std::span<const Index> listed,
-                                    std::int32_t* out, const std::int16_t* upcoming) {
-  std::size_t i = 0;
-  for (; i + 4 <= listed.size(); i += 4) {
-    fill_short_dots<4>(x, others, &listed[i], out + i, upcoming);
-  }
-  if (i + 2 <= listed.size()) {
-    fill_short_dots<2>(x, others, &listed[i], out + i, upcoming);
-    i += 2;
-  }
-  if (i < listed.size()) {
-    fill_short_dots<1>(x, others, &listed[i], out + i, upcoming);
+/// The same for up to R rows.
+template <int R>
+DISCERN_INLINE void fill_some_short_dots(const std::int16_t* x, const ShortRows& others, std::span<const Index> listed,
+                                         std::int32_t* out, RowFetch fetch) {
+  if (listed.size() >= R) {
+    fill_short_dots<R>(x, others, listed.data(), out, fetch);
+  } else if constexpr (R > 1) {
+    fill_some_short_dots<R - 1>(x, others, listed, out, fetch);
   }
 }
 
@@ -59,16 +53,20 @@ void shorten_row(Target /*target*/, const T* x, const RowVector<T>& origin, Shor
   const Index features = origin.size();
   std::int16_t* out = rows.values.data() + row * rows.width;
   std::fill(out + features, out + rows.width, 0);
-  const T squared = wide_distance(x, origin.data(), features);
+  const T squared = center_distance(x, origin.data(), features);
   if (!(squared < std::numeric_limits<T>::max() / 16)) {
     std::fill_n(out, features, 0);
     rows.scales[row] = {.error = infinity<double>};
     return;
   }
-  const T scale = 32000 / (std::sqrt(squared) + RoundingMargin<T>(features).absolute);
+  const RoundingMargin<T> margin(features);
+  const T scale = 32000 / (std::sqrt(squared) + margin.absolute);
   constexpr Index run = 32;  // Compilers turn a loop of a known length into vectors.
   Index j = 0;
   for (; j + run <= features; j += run) {
+    for (Index at = j; at < j + run; at += 64 / sizeof(T)) {
+      prefetch(x + at, features);  // The next row.
+    }
     round_to_shorts(x + j, origin.data() + j, run, scale, out + j);
   }
   round_to_shorts(x + j, origin.data() + j, features - j, scale, out + j);
@@ -76,6 +74,10 @@ void shorten_row(Target /*target*/, const T* x, const RowVector<T>& origin, Shor
   // covers the rounding of `DistanceRange`.
   const double step = 1 / static_cast<double>(scale);
   std::int32_t dot = 0;
-  fill_short_dots<1>(out, rows, &row, &dot, out);
-  rows.scales[row] = {step, dot * step * step, 0.53 * std::sqrt(static_cast<double>(features)) * step};
+  fill_short_dots<1>(out, rows, &row, &dot, {out, 0});
+  rows.scales[row] = {.step = step,
+                      .length = std::sqrt(static_cast<double>(dot)) * step,
+                      .error = 0.53 * std::sqrt(static_cast<double>(features)) * step,
+                      .unrounded_square = squared,
+                      .square_error = margin.relative * squared + margin.absolute * margin.absolute};
 }

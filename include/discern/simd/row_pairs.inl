@@ -10,12 +10,13 @@ DISCERN_INLINE void fill_pair_sums(Step step, const T* const* rows, const T* poi
     sums[i / ways][i % ways] = Vec<T>{};
   }
   Index j = 0;
-  while (j + ways * lanes<T> <= features) {
+  for (; j + ways * lanes<T> <= features; j += ways * lanes<T>) {
     DISCERN_UNROLL
-    for (int way = 0; way < ways; ++way, j += lanes<T>) {
+    for (int way = 0; way < ways; ++way) {
+      const Index at = j + way * lanes<T>;
       DISCERN_UNROLL
       for (int r = 0; r < R; ++r) {
-        sums[r][way] = add_step(Target{}, step, sums[r][way], load(point + j), load(rows[r] + j));
+        sums[r][way] = add_step(Target{}, step, sums[r][way], load(point + at), load(rows[r] + at));
       }
     }
   }

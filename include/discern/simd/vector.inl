@@ -182,3 +182,9 @@ DISCERN_INLINE void prefetch([[maybe_unused]] const void* address) {
   __builtin_prefetch(address);
 #endif
 }
+
+/// The same for the value that lies `ahead` of `from`, perhaps beyond its array.
+template <class T>
+DISCERN_INLINE void prefetch(const T* from, Index ahead) {
+  prefetch(std::bit_cast<const void*>(std::bit_cast<std::uintptr_t>(from) + ahead * sizeof(T)));
+}
