@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <discern/clustering/density_screen.hpp>
+#include <discern/clustering/few_features.hpp>
 #include <discern/clustering/gaussians.hpp>
 #include <discern/clustering/log_densities.hpp>
 #include <discern/clustering/passes.hpp>
@@ -143,9 +144,6 @@ class ExpectationMaximization {
   }
 
  private:
-  /// Up to this many features, sums over all rows in the lanes beat sums over the rows that count.
-  static constexpr Index few_features = 5;
-
   bool uses_scatters() const { return has_matrices(form_) || data_.features() <= few_features; }
 
   /// The largest share of a conditional variance that the rounding of the covariances could account for.
@@ -163,7 +161,10 @@ class ExpectationMaximization {
   Sums expect(const Standardizers<T>& units, bool with_sums) const {
     const LogDensities<T> densities(current_.gaussians);
     std::optional<DensityScreen<T>> screen;
-    if (screen_pays_ && DensityScreen<T>::suits(current_.gaussians)) {
+    std::optional<SmallGaussians<T>> few;
+    if (data_.features() <= few_features) {
+      few.emplace(current_.gaussians, densities, units);
+    } else if (screen_pays_ && DensityScreen<T>::suits(current_.gaussians)) {
       screen.emplace(current_.gaussians, densities);
     }
     const Index components = densities.count();
@@ -178,7 +179,11 @@ class ExpectationMaximization {
       const Index rows = batch.X.rows();
       const Index length = round_up(rows, panel_width) | panel_width;  // An odd multiple spreads over the cache's sets.
       const ScratchRows<T> shares(components, length);
-      if (screen) {
+      const ScratchRows<T> columns(few ? few_features : 0, length);
+      if (few) {
+        few->fill_columns(batch.X, columns.output());
+        few->by_gaussian(columns.input(), shares.output());
+      } else if (screen) {
         sums.measured_pairs += screen->by_gaussian(densities, batch.X, shares.output());
       } else {
         densities.by_gaussian(batch.X, shares.output());
@@ -189,7 +194,9 @@ class ExpectationMaximization {
       fill_weights(batch, weights.span());
       sums.log_likelihood +=
           dispatch([&](auto target) { return weigh_line(target, log_sums.data(), weights.data(), rows); });
-      if (with_sums) {
+      if (with_sums && few) {
+        few->add_rows(columns.input(), shares.input(), weights.data(), sums.scatters);
+      } else if (with_sums) {
         add_rows(sums, batch.X, shares.output(), weights.data(), units);
       }
     };
@@ -211,20 +218,10 @@ class ExpectationMaximization {
   }
 
   void add_rows(Sums& sums, Rows<T> rows, OutputRows<T> shares, const T* weights, const Standardizers<T>& units) const {
-    const bool by_columns = rows.cols() <= few_features;
-    const ScratchRows<T> columns(by_columns ? rows.cols() : 0, shares.cols());
-    if (by_columns) {
-      columns.output().setZero();
-      columns.output().leftCols(rows.rows()) = rows.transpose();
-    }
     const Scratch<int> list(round_up(rows.rows(), panel_width));
     for (int component = 0; component < shares.rows(); ++component) {
       T* line = &shares(component, 0);
       const double weight = dispatch([&](auto target) { return weigh_line(target, line, weights, shares.cols()); });
-      if (by_columns) {
-        sums.scatters[component].add_columns(columns.input(), line, units, component);
-        continue;
-      }
       // The rows below this, even all together, are lost in the rounding of the component's weight.
       const double least = epsilon<T> * current_.gaussians.weights(component) / static_cast<double>(rows_);
       const T positive = std::max(static_cast<T>(least), std::numeric_limits<T>::min());

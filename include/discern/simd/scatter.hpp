@@ -103,14 +103,8 @@ class Scatter {
     }
   }
 
-  /// Adds rows of one group, given as one line for each feature. Lines are whole panels long, and spare lanes have a
-  /// weight of 0. With few features this is several times faster.
-  template <Real T>
-  void add_columns(Rows<T> columns, const T* weights, const Standardizers<T>& units, Index group) {
-    dispatch([&](auto target) {
-      add_column_products(target, columns.data(), weights, columns.cols(), units, group, lower_.data(), lower_.cols());
-    });
-  }
+  /// Adds to the sum of z(i) z(j), for j up to i. After its features, z has a 1.
+  void add_product(Index i, Index j, double sum) { lower_(i, j) += sum; }
 
   Scatter& operator+=(const Scatter& other) {
     lower_ += other.lower_;
