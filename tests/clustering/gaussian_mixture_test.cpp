@@ -36,7 +36,7 @@ MatrixXd plain_joint(const GaussianMixtureModel<T>& model, const MatrixXd& X) {
 
 TEMPLATE_TEST_CASE("an iteration of EM equals the plain formulas", "", float, double) {
   const double tolerance = 1000 * detail::epsilon<TestType> + 1e-9;
-  for (const auto& [features, spread] : {std::pair<Index, double>{3, 1}, {8, 1}, {37, 0.3}, {37, 2}}) {
+  for (const auto& [features, spread] : {std::pair<Index, double>{2, 1}, {3, 1}, {4, 1}, {8, 1}, {37, 0.3}, {37, 2}}) {
     const Matrix<TestType> data = support::blobs(700, features, 5, spread).X.template cast<TestType>();
     const MatrixXd& X = data.template cast<double>();
     const MatrixXd start = X.topRows(5).rowwise().normalized();  // Each then gets more rows than features.
@@ -147,6 +147,33 @@ TEST_CASE("BIC finds the number of components") {
   CHECK(fit(GaussianMixture{}, column({0, 1, 2, 20, 21, 22, 40, 41, 42})).components() == 3);
   CHECK(fit(GaussianMixture{.max_components = 2}, support::blobs(400, 3, 4, 8).X).components() == 2);
   CHECK(fit(GaussianMixture{}, column({5})).components() == 1);
+}
+
+TEST_CASE("a component gains nothing by narrowing onto one value of a discrete column") {
+  for (const Covariance form : {Covariance::full, Covariance::diagonal}) {
+    for (std::uint64_t seed = 1; seed <= 3; ++seed) {
+      const MatrixXd rounded = support::noise(300, 2, seed).array().round();
+      CHECK(fit(GaussianMixture{.covariance = form}, rounded).components() == 1);
+      MatrixXd X = support::noise(300, 2, seed);
+      X.col(0).head(150).array() += 10;
+      X.col(1) = X.col(1).cwiseSign();
+      const auto model = fit(GaussianMixture{.covariance = form}, X);
+      CHECK((model.components() == 2 && std::abs(model.means()(0, 0) - model.means()(1, 0)) > 9));
+    }
+  }
+}
+
+TEST_CASE("a mixture finds clusters beside a column of noise in larger units") {
+  MatrixXd X = support::noise(400, 2);
+  X.col(0).head(200).array() += 10;
+  X.col(1) *= 1000;
+  for (const Covariance form : {Covariance::full, Covariance::tied, Covariance::diagonal}) {
+    const auto model = fit(GaussianMixture{.components = 2, .covariance = form, .max_iterations = 1}, X);
+    const std::vector<int> found = model.predict(X);
+    CHECK(std::count(found.begin(), found.begin() + 200, found[0]) == 200);
+    CHECK(std::ranges::count(found, found[0]) == 200);
+    CHECK(std::sqrt(model.covariance(0)(1, 1)) == Approx(1000).epsilon(0.15));
+  }
 }
 
 TEST_CASE("a mixture counts a weight of 2 as the row twice, and 0 as the row left out") {

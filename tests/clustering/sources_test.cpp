@@ -115,6 +115,9 @@ TEST_CASE("a mixture makes the same choices on batches and on a team") {
   X.col(1).setConstant(0.1);
   check_everywhere(GaussianMixture{.max_components = 3}, X);
   check_everywhere(GaussianMixture{.components = 2, .restarts = 4}, X);
+  MatrixXd coded = X;
+  coded.col(0) = 100 * X.col(0).cwiseSign();
+  check_everywhere(GaussianMixture{.max_components = 3}, coded);
   check_everywhere(GaussianMixture{.start = X.topRows(2), .max_iterations = 60, .tolerance = 0}, X);
 }
 

@@ -6,6 +6,8 @@
 #include <discern/clustering/em.hpp>
 #include <discern/clustering/k_means.hpp>
 #include <discern/clustering/mixture_model.hpp>
+#include <discern/clustering/mixture_starts.hpp>
+#include <discern/clustering/resolutions.hpp>
 #include <discern/core/fit.hpp>
 #include <discern/core/random.hpp>
 #include <optional>
@@ -58,12 +60,6 @@ void check_options(const GaussianMixture& em, Index features) {
   }
 }
 
-/// The rows and weights of a part: borrowed, or copied if their scalar is another.
-template <Real As, Real T>
-TrainingSet<As> rows_as(const TrainingSet<T>& part) {
-  return {.X = Samples<As>(part.X.matrix()), .weights = part.weights, .monitor = part.monitor};
-}
-
 /// The same rows in double. It refers to `data`.
 template <Real T, Real Double = Precise<T>>
 TrainingStream<Double> widened(const TrainingStream<T>& data) {
@@ -80,34 +76,13 @@ TrainingStream<Double> widened(const TrainingStream<T>& data) {
   return {pass, data.features(), data.monitor};
 }
 
-/// The moments of the clusters, summed in `As`, from one pass.
-template <Real As, Real T>
-Moments cluster_moments(const TrainingStream<T>& data, const Clustering<T>& clustering, Spread spread) {
-  MomentSum<Precise<T>> sum(data.features(), spread);
-  data.for_each_unlabelled_part([&](const TrainingSet<T>& part, Index /*first*/) {
-    TrainingSet<As> rows = rows_as<As>(part);
-    rows.y = clustering.labels;
-    if (!data.resident()) {
-      rows.y.resize(part.rows());
-      parallel_blocks(part.rows(), cache_block_rows(part.features()), [&](Index first, Index count) {
-        for_each_nearest_center(all_rows(part), first, count, all_rows(clustering.centers),
-                                [&](Index row, int center, T /*squared*/) { rows.y[row] = center; });
-      });
-    }
-    if (const std::vector<int> present = drop_weightless_rows(rows); !present.empty()) {
-      sum.add(group_moments(rows, std::ssize(present), ClassOf{rows.y}, spread), present);
-    }
-  });
-  data.team().merge(sum);
-  return std::move(sum).of(positions(static_cast<int>(clustering.centers.rows())));
-}
-
-/// One run of EM from a clustering. Float data with nearly collinear features is run in double.
+/// One run of EM from a clustering of the rows as `seen`. Float data with nearly collinear features is run in double.
 template <Real T>
 Mixture<Precise<T>> refined_mixture(const GaussianMixture& em, const TrainingStream<T>& data,
-                                    const Clustering<T>& clustering) {
+                                    const RowsInUnits<T>& seen, const Clustering<T>& clustering) {
   const auto run = [&]<Real As>(const TrainingStream<As>& rows) {
-    BasicMoments<Precise<T>> start = cluster_moments<As>(data, clustering, spread_of(em.covariance));
+    auto start =
+        in_given_units<Precise<T>>(cluster_moments<As>(seen.rows, clustering, spread_of(em.covariance)), seen.units);
     return ExpectationMaximization<As>(rows, em.covariance, std::move(start), em.variance_floor)
         .run(em.max_iterations, em.tolerance);
   };
@@ -120,57 +95,101 @@ Mixture<Precise<T>> refined_mixture(const GaussianMixture& em, const TrainingStr
   return std::move(found).value();  // NOLINT(bugprone-unchecked-optional-access): a run in double always has one.
 }
 
-/// The likeliest of the runs with a given number of components. The data has as many distinct rows.
+/// The runs of a fit, and the choice among them.
 template <Real T>
-Mixture<Precise<T>> likeliest_mixture(const GaussianMixture& em, const TrainingStream<T>& data, Index components) {
-  const bool drawn = em.start.size() == 0;
-  Random random(em.seed);
-  Mixture<Precise<T>> best;
-  for (Index run = 0; run < (drawn && components > 1 ? em.restarts : 1); ++run) {
-    KMeans clustering{.k = components, .start = em.start, .tolerance = 1e-3, .seed = random.bits()};
-    if (!drawn) {
-      clustering.max_iterations = 0;
-    } else if (run > 0) {
-      clustering.restarts = 1;  // The best of several clusterings would be the same one every time.
-    }
-    Mixture<Precise<T>> found = refined_mixture(em, data, best_clustering(clustering, data));
-    if (run == 0 || is_likelier(found.report.objective, best.report.objective)) {
-      best = std::move(found);
-    }
-  }
-  return best;
-}
+class MixtureSearch {
+  using Double = Precise<T>;
 
-/// Tries ever more components, until three in a row fail to lower the BIC. A component with too few rows to span its
-/// covariance owes its likelihood to the floor, so a mixture that has one does not count.
-template <Real T>
-Mixture<Precise<T>> mixture_with_least_bic(const GaussianMixture& em, const TrainingStream<T>& data) {
-  constexpr Index patience = 3;
-  const Index most = count_distinct_rows(data, em.max_components);
-  Mixture<Precise<T>> best = likeliest_mixture(em, data, 1);
-  const double too_few_rows = 0.5 + (em.covariance == Covariance::full ? features_in_use(best.floors) : 1);
-  for (Index components = 2; components <= std::min(most, best.gaussians.count() + patience); ++components) {
-    Mixture<Precise<T>> found = likeliest_mixture(em, data, components);
-    if (found.gaussians.weights.minCoeff() * found.rows > too_few_rows &&
-        information_criterion(found) < information_criterion(best)) {
-      best = std::move(found);
+ public:
+  MixtureSearch(const GaussianMixture& em, const TrainingStream<T>& data)
+      : em_(em), data_(data), views_{{data, RowVector<Double>::Ones(data.features())}}, resolutions_(data.features()) {
+    if (em.start.size() > 0 || em.components == 1) {
+      return;
+    }
+    if (auto other = em.covariance == Covariance::spherical ? std::nullopt : in_like_units(data)) {
+      views_.push_back(std::move(*other));
+    }
+    if (!em.components || em.restarts > 1 || views_.size() > 1) {
+      resolutions_ = column_resolutions(data);
     }
   }
-  return best;
-}
+
+  /// The likeliest of the runs with a given number of components. The data has as many distinct rows.
+  Mixture<Double> likeliest(Index components) const {
+    const bool drawn = em_.start.size() == 0;
+    Random random(em_.seed);
+    Mixture<Double> best;
+    for (Index run = 0; run < (drawn && components > 1 ? em_.restarts * std::ssize(views_) : 1); ++run) {
+      KMeans clustering{.k = components, .start = em_.start, .tolerance = 1e-3, .seed = random.bits()};
+      if (!drawn) {
+        clustering.max_iterations = 0;
+      } else if (run >= std::ssize(views_)) {
+        clustering.restarts = 1;  // The best of several clusterings would be the same one every time.
+      }
+      const RowsInUnits<T>& seen = views_[run % views_.size()];
+      Mixture<Double> found = refined_mixture(em_, data_, seen, best_clustering(clustering, seen.rows));
+      if (run == 0 || is_likelier(found.report.objective - unearned(found), best.report.objective - unearned(best))) {
+        best = std::move(found);
+      }
+    }
+    return best;
+  }
+
+  /// Tries ever more components, until three in a row fail to lower the BIC. A component with too few rows to span its
+  /// covariance owes its likelihood to the floor, so a mixture that has one does not count.
+  Mixture<Double> with_least_bic() const {
+    constexpr Index patience = 3;
+    const Index most = count_distinct_rows(data_, em_.max_components);
+    const auto criterion = [&](const Mixture<Double>& one) {
+      return information_criterion(one) + 2 * one.rows * unearned(one);
+    };
+    Mixture<Double> best = likeliest(1);
+    const double too_few_rows = 0.5 + (em_.covariance == Covariance::full ? features_in_use(best.floors) : 1);
+    for (Index components = 2; components <= std::min(most, best.gaussians.count() + patience); ++components) {
+      Mixture<Double> found = likeliest(components);
+      if (found.gaussians.weights.minCoeff() * found.rows > too_few_rows && criterion(found) < criterion(best)) {
+        best = std::move(found);
+      }
+    }
+    return best;
+  }
+
+ private:
+  /// What a mixture's mean log-likelihood owes to the rounding of discrete columns. A value stands for an interval as
+  /// wide as its column's resolution. Spread over that, the rows would add a twelfth of its square to each variance.
+  double unearned(const Mixture<Double>& mixture) const {
+    const Gaussians<Double>& gaussians = mixture.gaussians;
+    double sum = 0;
+    for (Index i = 0; i < gaussians.count(); ++i) {
+      for (Index j = 0; j < gaussians.features(); ++j) {
+        const double scale = gaussians.scales(i, j);
+        const double growth = std::pow(resolutions_[j] * scale, 2) / 12;
+        // Rows that a floor holds at the very peak would also move off it.
+        const bool is_floored = scale * scale * mixture.floors(j) > 0.5;
+        sum += gaussians.weights(i) * (std::log1p(growth) + (is_floored ? growth / (1 + growth) : 0)) / 2;
+      }
+    }
+    return sum;
+  }
+
+  const GaussianMixture& em_;
+  const TrainingStream<T>& data_;
+  std::vector<RowsInUnits<T>> views_;  ///< What k-means clusters, in turn.
+  std::vector<double> resolutions_;    ///< All 0 if there is only one run.
+};
 
 template <RowSource Data, class T = typename Data::Scalar>
 Mixture<Precise<T>> fit_mixture(const GaussianMixture& em, const Data& given) {
   check_options<T>(em, given.features());
   const TrainingStream<T> data = contiguous_stream(given);
   if (!em.components && em.start.size() == 0) {
-    return mixture_with_least_bic(em, data);
+    return MixtureSearch<T>(em, data).with_least_bic();
   }
   const Index components = em.components.value_or(em.start.rows());
   const Index distinct = count_distinct_rows(data, components);
   require(distinct == components, "GaussianMixture: components = ", components, ", but the distinct rows number only ",
           distinct);
-  return likeliest_mixture(em, data, components);
+  return MixtureSearch<T>(em, data).likeliest(components);
 }
 
 }  // namespace detail
