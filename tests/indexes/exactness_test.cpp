@@ -67,7 +67,8 @@ class Oracle {
   bool agrees_with(const SearchIndex& index) const {
     const double radius = std::max<T>(0, sorted_[2][std::min<Index>(9, X.rows() - 1)].distance);
     return is_nearest(index.search(Q, 1)) && is_nearest(index.search(Q, std::min<Index>(7, X.rows()))) &&
-           is_nearest(index.search(Q.topRows(1), std::min<Index>(140, X.rows()))) &&
+           is_nearest(index.search(Q.topRows(2), std::min<Index>(140, X.rows()))) &&
+           is_nearest(index.search(Q.topRows(2), std::min<Index>(40, X.rows()))) &&
            is_within(index.within(Q, radius), radius);
   }
 

@@ -196,7 +196,7 @@ TEST_CASE("an index takes at most one and a half times its rows, and 12 bytes fo
     CHECK(bytes >= 4.0 * static_cast<double>(X.size()));
     CHECK(bytes <= static_cast<double>(6 * X.size() + 12 * X.rows()));
   };
-  for (const Index cols : {1, 3, 20, 32, 100}) {
+  for (const Index cols : {1, 3, 12, 17, 32, 100}) {
     const Eigen::MatrixXf noise = support::noise(4100, cols).cast<float>();
     check(Auto{}, noise);
     check(Auto{}, noise.col(0).replicate(1, cols) + 0.01F * noise);

@@ -34,6 +34,11 @@ struct AutoSearcher<T, Euclidean> {
 /// About what judging a query's candidates adds to any screen. A trial counts it, and `brute_work` does not.
 inline Index judging_work(Index rows) { return static_cast<Index>(1400 * std::log(static_cast<double>(rows) / 6)); }
 
+template <Real T>
+bool suits_projection(const Samples<T>& points) {
+  return points.cols() >= 32 && points.rows() >= 1024;
+}
+
 /// A kd-tree on the leading principal directions, if those hold most of the variance.
 template <Real T, EuclideanLikeMetric M>
 std::optional<ProjectedSearcher<T, M>> projected_tree(const Samples<T>& points, const M& metric,
@@ -53,23 +58,25 @@ std::optional<ProjectedSearcher<T, M>> projected_tree(const Samples<T>& points, 
   return ProjectedSearcher<T, M>(points, std::move(embedding), monitor, strip_points, box_features);
 }
 
-/// Whether a kd-tree on the features is worth building for a trial. On wide rows a small tree is tried first.
+/// Whether a kd-tree on the features is worth building for a trial.
 template <Real T, BoxBoundedMetric M>
 bool tree_is_promising(const Samples<T>& points, const M& metric, const Monitor& monitor) {
-  if (points.rows() < 64 || points.cols() < 32) {
-    return points.rows() >= 64;
+  const bool too_large = !NormMetric<M> && points.cols() > 64;  // A tree of transformed rows is a second copy.
+  const bool left_to_projection = EuclideanLikeMetric<M> && suits_projection(points) && points.cols() > 256;
+  if (points.rows() < 64 || too_large || left_to_projection) {
+    return false;
   }
-  if constexpr (NormMetric<M>) {
-    const RowMatrix<T> rows = evenly_spaced(points, std::max(points.rows() / 16, std::min<Index>(points.rows(), 512)));
-    const Samples<T> sample(rows);
-    // The whole tree will exclude a larger share, the more so on few features. One that saves only the last features
-    // of each row will not pay.
-    const Index allowed =
-        std::min(3 * scan_work(sample) / 4, (brute_work<M>(points) / points.rows() + 24) * sample.rows());
-    return work_per_query(KdTree{}.build(sample, metric, monitor), sample) < allowed + judging_work(sample.rows());
-  } else {
-    return false;  // A tree of transformed rows is a second copy, which only narrow rows can afford.
+  if (points.cols() < 32 || brute_work<M>(points) == scan_work(points)) {
+    return true;
   }
+  // Short codes search so quickly that a failed tree would show, so a small one is tried first. The whole tree will
+  // exclude a larger share, the more so on few features.
+  const RowMatrix<T> rows =
+      evenly_spaced(points, std::max(points.rows() / 16, std::min<Index>(points.rows() / 2, 512)));
+  const Samples<T> sample(rows);
+  const Index allowed =
+      std::min(3 * scan_work(sample) / 4, (brute_work<M>(points) / points.rows() + 24) * sample.rows());
+  return work_per_query(KdTree{}.build(sample, metric, monitor), sample) < allowed + judging_work(sample.rows());
 }
 
 }  // namespace detail
@@ -101,14 +108,13 @@ struct Auto {
       return std::move(*tree);
     }
     if constexpr (EuclideanLikeMetric<M>) {
-      if (points.cols() >= 32 && detail::suits_codes(points)) {
+      if (detail::suits_projection(points)) {
         if (auto tree = detail::projected_tree(points, metric, monitor); tree && pays(*tree)) {
           return std::move(*tree);
         }
       }
     }
-    const bool hopeless = EuclideanLikeMetric<M> && points.cols() > 256 && detail::suits_codes(points);
-    if (auto tree = narrow || hopeless ? std::nullopt : plain_tree()) {
+    if (auto tree = narrow ? std::nullopt : plain_tree()) {
       return std::move(*tree);
     }
     return BruteForce{}.build(points, metric, monitor);

@@ -45,7 +45,7 @@ class PlainSearcher {
 /// Whether short codes can pay for themselves, and fit in half the memory of the rows.
 template <Real T>
 bool suits_codes(const Samples<T>& points) {
-  return points.cols() >= 12 && points.rows() >= 1024;
+  return points.cols() >= 12 && points.rows() >= 512;
 }
 
 /// What brute force is expected to cost a query.

@@ -62,17 +62,20 @@ class Bytes {
     const Index block = round_up(cache_block_rows(features), panel_width);
     parallel_for(divide_up(points, block), 4 * block * features, [&](Index part) {
       const Index count = std::min(block, points - part * block);
-      const ScratchRows<float> rows(count, round_up(features, panel_width));
+      const Index width = round_up(features, panel_width);
+      const Scratch<float> rows(count * width);
       read(part * block, count, rows.data());
-      dispatch([&](auto target) { pack_bytes(target, row_operand(rows.input()), part * block, panels_); });
+      dispatch([&](auto target) {
+        pack_bytes(target, RowOperand<float>{rows.data(), count, width}, part * block, panels_);
+      });
     });
   }
 
   /// What the screen alone costs a query, in features of a float tile.
   static Index work(Index points, Index features) { return points * (features / 3 + 4); }
 
-  template <class Judge>
-  void search(AbsoluteDifference /*step*/, const Rows<float>& queries, std::span<Judge> judges) const {
+  template <Real T, class Judge>
+  void search(AbsoluteDifference /*step*/, const Rows<T>& queries, std::span<Judge> judges) const {
     const Index stride = queries.cols() / BytePanels::word_features;
     const Scratch<std::uint64_t> words(queries.rows() * stride);
     const Scratch<ByteRemainder> remainders(queries.rows());
@@ -153,11 +156,11 @@ class ByteSearcher {
         }) {}
 
   Index search(const Rows<T>& queries, std::span<Shortlist<T>> lists) const {
-    const ScratchRows<float> units(queries.rows(), round_up(queries.cols(), panel_width));
+    const ScratchRows<Single<T>> units(queries.rows(), round_up(queries.cols(), panel_width));
     windows_.apply(queries, units.data());
     const KeyMargin<float> margin(static_cast<double>(queries.cols()));
     return run_lower_bounds(
-        bytes_, AbsoluteDifference{}, units.input(), queries.cols(), lists.front().places(),
+        bytes_, AbsoluteDifference{}, units.input(), queries.cols(), lists,
         [&](Index query) { return margin.limit(windows_.in_units(double{lists[query].bound()} + least_positive<T>)); },
         [&](Index query, std::span<const Index> rows) {
           return rows_.offer(Manhattan{}, row_of(queries, query), rows, lists[query]);

@@ -21,9 +21,9 @@
 ///
 ///     |u| min(|q|, r) + |v| min(|p|, r) + |u| |v|.
 ///
-/// The products follow Winograd (1968): a1 b1 + a2 b2 = (a1 + b2)(a2 + b1) - a1 a2 - b1 b2. The last two terms belong
-/// to one row each, so an addition replaces every other multiplication. The multiplier takes its first factor unsigned,
-/// and so that is raised by 126.
+/// The products follow Winograd's identity: a1 b1 + a2 b2 = (a1 + b2)(a2 + b1) - a1 a2 - b1 b2. The last two terms
+/// belong to one row each, so an addition replaces every other multiplication. The multiplier takes its first factor
+/// unsigned, and so that is raised by 126.
 ///
 /// Products add up in 16-bit lanes, each of which takes four of every eight features of a chunk. Two limits on the
 /// codes keep them in range. The four have a length of at most 74, so that one step cannot saturate. All of a lane's
@@ -115,10 +115,12 @@ class Codes {
     const Index block = round_up(cache_block_rows(features), panel_width);
     parallel_for(divide_up(points, block), 4 * block * features, [&](Index part) {
       const Index count = std::min(block, points - part * block);
-      const ScratchRows<float> rows(count, features);
+      const Scratch<float> rows(count * features);
       read(part * block, count, rows.data());
       std::uint32_t* out = &panels_[layout_.offset(part * block)];
-      dispatch([&](auto target) { encode_rows(target, row_operand(rows.input()), layout_, CodedSide::point, out); });
+      dispatch([&](auto target) {
+        encode_rows(target, RowOperand<float>{rows.data(), count, features}, layout_, CodedSide::point, out);
+      });
     });
     for (Index point = 0; point < points; ++point) {
       largest_square_ =
@@ -129,8 +131,8 @@ class Codes {
   /// What the screen alone costs a query, in features of a float tile.
   static Index work(Index points, Index features) { return points * (features / 3 + 4); }
 
-  template <class Judge>
-  void search(SquaredDifference /*step*/, const Rows<float>& queries, std::span<Judge> judges) const {
+  template <Real T, class Judge>
+  void search(SquaredDifference /*step*/, const Rows<T>& queries, std::span<Judge> judges) const {
     const Scratch<std::uint32_t> coded(layout_.size(queries.rows()));
     dispatch([&](auto target) { encode_rows(target, row_operand(queries), layout_, CodedSide::query, coded.data()); });
     const Scratch<CodedJudge<Judge>> coded_judges(queries.rows());

@@ -72,18 +72,23 @@ class Copies {
   /// How many others equal a typical row, from the equal pairs in a sample that holds eight pairs for each row.
   static Index estimate_other_copies(const Samples<T>& points) {
     std::mt19937_64 random(points.rows());
-    std::vector<std::pair<std::size_t, Index>> sample(static_cast<std::size_t>(4 * std::sqrt(points.rows())));
+    struct Probe {
+      std::size_t hash;
+      Index row;
+      bool operator==(const Probe&) const = default;
+    };
+    std::vector<Probe> sample(static_cast<std::size_t>(4 * std::sqrt(points.rows())));
     const Scratch<T> values(points.cols());
     for (auto& [hash, row] : sample) {
       row = static_cast<Index>(random() % points.rows());
       points.copy_rows(row, 1, values.data());
       hash = hash_of(values.data(), points.cols());
     }
-    std::sort(sample.begin(), sample.end());
+    std::ranges::sort(sample, {}, [](const Probe& probe) { return std::pair(probe.hash, probe.row); });
     sample.erase(std::unique(sample.begin(), sample.end()), sample.end());
     Index pairs = 0;
     for (Index i = 1, run = 0; i < std::ssize(sample); ++i) {
-      run = sample[i].first == sample[i - 1].first ? run + 1 : 0;
+      run = sample[i].hash == sample[i - 1].hash ? run + 1 : 0;
       pairs += run;
     }
     return pairs / 8;

@@ -23,7 +23,7 @@ class DivergenceSearcher {
         rows_(points, monitor) {}
 
   void search(const Rows<T>& queries, std::span<Shortlist<T>> lists) const {
-    const ScratchRows<float> shares(queries.rows(), queries.cols());
+    const ScratchRows<Single<T>> shares(queries.rows(), queries.cols());
     const Scratch<QueryPart> parts(queries.rows());
     for (Index query = 0; query < queries.rows(); ++query) {
       parts[query] = split(row_of(queries, query), shares.row(query));
@@ -34,7 +34,7 @@ class DivergenceSearcher {
       const double unrounded = bound + std::abs(bound) * epsilon<T> + least_positive<T>;
       return margin.limit(std::max(0.0, unrounded / parts[query].unit - parts[query].own_sum));
     };
-    run_lower_bounds(scan_, Dot{}, shares.input(), queries.cols(), lists.front().places(), limit_of,
+    run_lower_bounds(scan_, Dot{}, shares.input(), queries.cols(), lists, limit_of,
                      [&](Index query, std::span<const Index> rows) {
                        return rows_.offer(KullbackLeibler{}, row_of(queries, query), rows, lists[query]);
                      });

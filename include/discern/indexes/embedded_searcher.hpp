@@ -25,7 +25,7 @@ class EmbeddedSearcher {
       : EmbeddedSearcher(points, Embedding<T, M>(points, metric), monitor, options...) {}
 
   Index search(const Rows<T>& queries, std::span<Shortlist<T>> lists) const {
-    const ScratchRows<float> images(queries.rows(), embedding_.coordinates());
+    const ScratchRows<Single<T>> images(queries.rows(), embedding_.coordinates());
     const Scratch<double> lengths(queries.rows());
     embedding_.apply(queries, images.data(), lengths.data());
     // A row within r of the query has an image no longer than the query's plus r, which bounds its error too. Unit
@@ -37,8 +37,8 @@ class EmbeddedSearcher {
       const double radius = Embedding<T, M>::radius(lists[query].bound());
       return margin.limit(power_of(SquaredDifference{}, radius * (1 + 3 * error) + 2 * error * lengths[query] + floor));
     };
-    return run_lower_bounds(screen_, SquaredDifference{}, images.input(), queries.cols(), lists.front().places(),
-                            limit_of, [&](Index query, std::span<const Index> rows) {
+    return run_lower_bounds(screen_, SquaredDifference{}, images.input(), queries.cols(), lists, limit_of,
+                            [&](Index query, std::span<const Index> rows) {
                               return rows_.offer(embedding_.metric(), row_of(queries, query), rows, lists[query]);
                             });
   }
@@ -49,7 +49,7 @@ class EmbeddedSearcher {
     const Index block = cache_block_rows(queries.cols());
     for (Index first = 0; first < queries.rows(); first += block) {
       const Index count = std::min(block, queries.rows() - first);
-      const ScratchRows<float> images(count, embedding_.coordinates());
+      const ScratchRows<Single<T>> images(count, embedding_.coordinates());
       embedding_.apply({row_of(queries, first).data(), count, queries.cols()}, images.data(), nullptr);
       screen_.locate(images.input(), places.subspan(first, count));
     }
@@ -60,7 +60,7 @@ class EmbeddedSearcher {
  private:
   template <class... Options>
   Screen make_screen(const Samples<T>& points, const Monitor& monitor, const Options&... options) const {
-    if constexpr (std::constructible_from<Screen, Samples<float>, Monitor, Options...>) {
+    if constexpr (std::constructible_from<Screen, Samples<Single<T>>, Monitor, Options...>) {
       return Screen(embedding_.apply(points, monitor), monitor, options...);
     } else {  // It reads each image once, so they need not all be stored.
       return Screen(points.rows(), embedding_.coordinates(), [&](Index first, Index count, float* images) {

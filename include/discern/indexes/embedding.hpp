@@ -66,7 +66,7 @@ class Embedding {
     const Index count = std::min(points.rows(), std::clamp<Index>(points.rows() / 16, 3 * directions, 1536));
     const RowMatrix<T> sample = evenly_spaced(points, count);
     const auto images = apply(Samples<T>(sample), monitor);
-    images.with_rows(0, count, [&](const Rows<float>& rows) { projection_.emplace(rows, directions, monitor); });
+    images.with_rows(0, count, [&](const Rows<Single<T>>& rows) { projection_.emplace(rows, directions, monitor); });
     return projection_->kept_share();
   }
 
@@ -119,7 +119,7 @@ class Embedding {
       }
     }
     if (projection_) {
-      projection_->apply(Rows<float>(out.data(), out.rows(), out.cols()), images);
+      projection_->apply(Rows<Single<T>>(out.data(), out.rows(), out.cols()), images);
     }
   }
 

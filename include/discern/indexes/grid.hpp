@@ -19,7 +19,7 @@ class Grid {
   /// A width of 0 is chosen from the data.
   Grid(const Samples<T>& points, const Monitor& monitor, double width) {
     choose_axes(points, width);
-    std::vector<std::pair<std::uint64_t, int>> placed(points.rows());
+    std::vector<Placed> placed(points.rows());
     for (int row = 0; row < points.rows(); ++row) {
       placed[row] = {key_of(cell_of([&](Index feature) { return points(row, feature); })), row};
     }
@@ -27,9 +27,9 @@ class Grid {
     std::sort(placed.begin(), placed.end());
     Buffer<int> order(points.rows());
     for (int position = 0; position < points.rows(); ++position) {
-      order[position] = placed[position].second;
-      if (position == 0 || placed[position].first != keys_.back()) {
-        keys_.push_back(placed[position].first);
+      order[position] = placed[position].row;
+      if (position == 0 || placed[position].key != keys_.back()) {
+        keys_.push_back(placed[position].key);
         starts_.push_back(position);
       }
     }
@@ -64,6 +64,12 @@ class Grid {
   using Cell = std::array<Index, most_axes>;
   using ScanRange = FunctionRef<void(Index, Index)>;
 
+  struct Placed {
+    std::uint64_t key;
+    int row;
+    bool operator<(const Placed& other) const { return key < other.key || (key == other.key && row < other.row); }
+  };
+
   struct Axis {
     Index feature;
     double origin;
@@ -72,7 +78,7 @@ class Grid {
 
   /// Takes the widest features, and by default a width that puts about a strip of points in a cell.
   void choose_axes(const Samples<T>& points, double width) {
-    std::vector<double> sample(std::min<Index>(points.rows(), 256));
+    std::vector<Precise<T>> sample(std::min<Index>(points.rows(), 256));
     for (Index feature = 0; feature < points.cols(); ++feature) {
       for (Index i = 0; i < std::ssize(sample); ++i) {
         sample[i] = points(i * points.rows() / std::ssize(sample), feature);

@@ -18,7 +18,8 @@
 /// A screen (a scan, a tree, a grid, short codes) computes quick, rounded keys, and proposes to a query's judge each
 /// row whose key is at most the judge's `limit`. The judge computes the canonical distance, offers it to the shortlist,
 /// and lowers its limit. The limit allows for all the screen's rounding, so no screen can change an answer. When the
-/// screen calls `finish`, the judge measures the rows that it has held back.
+/// screen calls `finish`, the judge measures the rows that it has held back. Short codes propose rows by the block,
+/// through sieve.hpp.
 
 namespace discern::detail {
 

@@ -3,10 +3,20 @@
 #include <discern/core/function_ref.hpp>
 #include <discern/indexes/judge.hpp>
 #include <span>
+#include <type_traits>
+#include <utility>
 
 namespace discern::detail {
 
-/// The judge for keys that are only lower bounds. It measures rows as soon as it is shown them.
+/// The scalar of screens, for data of any type T: always float. Like `Precise`, it defers the expressions on it.
+template <Real T>
+using Single = std::enable_if_t<Real<T>, float>;
+
+/// Rows this wide come from memory, and a few that are measured abreast arrive sooner.
+inline constexpr Index wide_row_features = 65;
+inline constexpr int rows_abreast = 3;
+
+/// The judge for keys that are only lower bounds. It holds no row back but to measure a few abreast.
 ///
 /// It knows no metric and no scalar, so each screen is compiled once for all of them.
 class PromptJudge {
@@ -38,24 +48,34 @@ class PromptJudge {
   }
 
   void propose(auto /*target*/, const Strips<float>& strips, Index position, float /*key*/) {
-    const Index row = strips.row(position);
-    consider({&row, 1});
+    waiting_[waiting_count_++] = strips.row(position);
+    if (waiting_count_ == rows_abreast || features_ < wide_row_features) {
+      consider_waiting();
+    }
   }
-  void finish(auto /*target*/, const Strips<float>& /*strips*/) {}
+  void finish(auto /*target*/, const Strips<float>& /*strips*/) { consider_waiting(); }
 
  private:
+  void consider_waiting() {
+    if (waiting_count_ > 0) {
+      consider({waiting_, std::exchange(waiting_count_, 0)});
+    }
+  }
+
   Index query_;
   Index features_;
   LimitOf limit_of_;
   Offer offer_;
+  Index waiting_[rows_abreast]{};
+  std::size_t waiting_count_ = 0;
 };
 
 /// Runs a screen of lower bounds on the images of queries that have `features`, and returns the work that it took.
-template <class Screen, class Step>
-Index run_lower_bounds(const Screen& screen, Step step, const Rows<float>& images, Index features, Index places,
-                       PromptJudge::LimitOf limit_of, PromptJudge::Offer offer) {
+template <class Screen, class Step, Real T>
+Index run_lower_bounds(const Screen& screen, Step step, const Rows<Single<T>>& images, Index features,
+                       std::span<Shortlist<T>> lists, PromptJudge::LimitOf limit_of, PromptJudge::Offer offer) {
   return run_screen(screen, step, images,
-                    [&](Index query) { return PromptJudge(query, features, places, limit_of, offer); });
+                    [&](Index query) { return PromptJudge(query, features, lists[query].places(), limit_of, offer); });
 }
 
 }  // namespace discern::detail

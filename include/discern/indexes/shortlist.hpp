@@ -34,9 +34,9 @@ inline void insert_in_order(std::span<Neighbor<T>> sorted, Index place, Neighbor
   sorted[place] = neighbor;
 }
 
-/// Deals the neighbours into bins by distance first. Few then share a bin, so few comparisons are hard to predict.
+/// Deals the neighbours into bins by distance, and returns true, unless a bin would be crowded.
 template <Real T>
-void sort_neighbors(std::span<Neighbor<T>> neighbors) {
+bool deal_by_distance(std::span<Neighbor<T>> neighbors) {
   T nearest = infinity<T>;
   T furthest = -infinity<T>;
   for (const Neighbor<T>& neighbor : neighbors) {
@@ -44,27 +44,33 @@ void sort_neighbors(std::span<Neighbor<T>> neighbors) {
     furthest = std::max(furthest, neighbor.distance);
   }
   const Index bins = 4 * std::ssize(neighbors);
-  const T per_unit = static_cast<T>(bins - 1) / (furthest - nearest);
-  if (bins > 16384 || !std::isnormal(per_unit)) {
-    std::sort(neighbors.begin(), neighbors.end());
-    return;
+  if (bins > 16384 || !(nearest < furthest) || !std::isnormal(static_cast<T>(bins) / (furthest - nearest))) {
+    return false;
   }
+  const T per_unit = static_cast<T>(bins - 1) / (furthest - nearest);
   const auto bin_of = [&](const Neighbor<T>& each) { return static_cast<Index>((each.distance - nearest) * per_unit); };
-  const Scratch<Neighbor<T>> undealt(std::ssize(neighbors));
-  std::copy(neighbors.begin(), neighbors.end(), undealt.data());
   const Scratch<int> ends(bins);
   std::fill_n(ends.data(), bins, 0);
-  int fullest = 0;
   for (const Neighbor<T>& neighbor : neighbors) {
-    fullest = std::max(fullest, ++ends[bin_of(neighbor)]);
-  }
-  if (fullest > 32) {
-    std::sort(neighbors.begin(), neighbors.end());
-    return;
+    if (++ends[bin_of(neighbor)] > 32) {
+      return false;
+    }
   }
   std::partial_sum(ends.data(), ends.data() + bins, ends.data());
+  const Scratch<Neighbor<T>> undealt(std::ssize(neighbors));
+  std::copy(neighbors.begin(), neighbors.end(), undealt.data());
   for (const Neighbor<T>& neighbor : undealt.span()) {
     neighbors[--ends[bin_of(neighbor)]] = neighbor;
+  }
+  return true;
+}
+
+/// Once dealt, few neighbours are out of order, and so few comparisons are hard to predict.
+template <Real T>
+void sort_neighbors(std::span<Neighbor<T>> neighbors) {
+  if (!deal_by_distance(neighbors)) {
+    std::sort(neighbors.begin(), neighbors.end());
+    return;
   }
   for (Index i = 1; i < std::ssize(neighbors); ++i) {
     insert_in_order(neighbors, i, neighbors[i]);

@@ -53,7 +53,8 @@ void sift_block(const KeyBlock& block, Index points, Index features, Judge* judg
     return KeyFamilies{block.keys + query * block.stride, least.row(query), families, block.first_panel * panel_width};
   };
   // Wide rows are measured a part at a time, which stays in the cache for all the queries.
-  const Index part = round_up(divide_up(1 << 19 / KeyFamilies::members, features), panel_width);
+  constexpr Index cached_values = 1 << 19;
+  const Index part = round_up(divide_up(cached_values, KeyFamilies::members * features), panel_width);
   for (Index first = 0; first < families; first += part) {
     dispatch([&](auto target) {
       for (Index query = 0; query < block.queries; ++query) {
@@ -69,12 +70,16 @@ void sift_block(const KeyBlock& block, Index points, Index features, Judge* judg
 /// Searches all `points` by the keys that `fill` writes, which must be finite.
 template <class Judge>
 void sift(Index points, Index features, std::span<Judge> judges, FunctionRef<void(const KeyBlock&)> fill) {
+  if (judges.empty()) {
+    return;
+  }
   // Each stretch of points has a few that join a shortlist only to be pushed out, so a large k takes long stretches.
   const Index longest = std::clamp<Index>(256 * judges.front().places, 4096, 32768);
   const Index stretch = round_up(divide_up(points, divide_up(points, longest)), KeyFamilies::members * panel_width);
   const Index stride = stretch + panel_width;  // A power of two would put all queries' keys in one set of the cache.
-  const Index group =
-      std::min(std::ssize(judges), round_up(std::min(divide_up(features, 8), (1 << 20) / stretch), panel_width));
+  // Wide rows cost more to fetch than their keys, so more queries share them, with up to 4 MiB of keys.
+  const Index sharing = round_up(std::min(divide_up(features, 8), (1 << 20) / stretch), panel_width);
+  const Index group = std::min(sharing, std::ssize(judges));
   const Scratch<float> keys(group * stride);
   for (Index first = 0; first < points; first += stretch) {
     const Index count = std::min(stretch, points - first);

@@ -7,14 +7,12 @@
 #include <discern/indexes/prompt_judge.hpp>
 #include <discern/simd/row_pairs.hpp>
 #include <span>
-#include <type_traits>
 #include <vector>
 
-namespace discern::detail {
+#define DISCERN_KERNELS "discern/indexes/stored_rows.inl"
+#include <discern/simd/for_each_target.hpp>
 
-/// The scalar of screens, for data of any type T: always float. Like `Precise`, it defers the expressions on it.
-template <Real T>
-using Single = std::enable_if_t<Real<T>, float>;
+namespace discern::detail {
 
 /// `count` of the points, at even steps.
 template <Real T>
@@ -47,10 +45,15 @@ class StoredRows {
   /// Measures as many rows as a judge is shown at once, and returns whether any joined the query's shortlist.
   template <class M>
   bool offer(const M& metric, const Row<T>& query, std::span<const Index> rows, Shortlist<T>& list) const {
+    [[maybe_unused]] Index kept[PromptJudge::most_at_once];
+    if constexpr (std::same_as<M, Euclidean> || std::same_as<M, Manhattan>) {
+      // Most wide rows are turned down, and a sum in T shows that in half the time of the canonical one.
+      rows = features_ >= wide_row_features ? perhaps_within(M::step(), query, rows, list.bound(), kept) : rows;
+    }
     // No branch waits for a distance, so the rows' loads and sums overlap.
     T distances[PromptJudge::most_at_once];
     for (std::size_t i = 0; i < rows.size(); ++i) {
-      distances[i] = distance_within(list.bound(), metric, query, (*this)[rows[i]]);
+      distances[i] = metric.distance(query, (*this)[rows[i]]);
     }
     bool joined = false;
     for (std::size_t i = 0; i < rows.size(); ++i) {
@@ -60,23 +63,22 @@ class StoredRows {
   }
 
  private:
-  /// The distance, or perhaps infinity if that exceeds `bound`.
-  template <class M>
-  static T distance_within([[maybe_unused]] T bound, const M& metric, const Row<T>& query, const Row<T>& row) {
-    if constexpr (std::same_as<M, Euclidean> || std::same_as<M, Manhattan>) {
-      // Most wide rows are turned down, and a sum in T shows that in half the time of the canonical one.
-      if (row.size() > 64 && surely_beyond(M::step(), query, row, bound)) {
-        return infinity<T>;
-      }
-    }
-    return metric.distance(query, row);
-  }
-
+  /// The rows that are not surely beyond `bound`, for which `kept` has room.
   template <class Step>
-  static bool surely_beyond(Step step, const Row<T>& a, const Row<T>& b, double bound) {
-    const T limit = KeyMargin<T>(static_cast<double>(a.size())).limit(power_of(step, bound + least_positive<T>));
-    return limit < most_of<T> &&
-           dispatch([&](auto target) { return pair_sum(target, step, a.data(), b.data(), a.size()); }) > limit;
+  std::span<const Index> perhaps_within(Step step, const Row<T>& query, std::span<const Index> rows, double bound,
+                                        Index* kept) const {
+    const T limit = KeyMargin<T>(static_cast<double>(features_)).limit(power_of(step, bound + least_positive<T>));
+    if (limit == most_of<T>) {
+      return rows;
+    }
+    T sums[PromptJudge::most_at_once];
+    dispatch([&](auto target) { fill_listed_sums(target, step, query, values_.data(), rows, sums); });
+    std::size_t count = 0;
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+      kept[count] = rows[i];
+      count += sums[i] <= limit ? 1 : 0;
+    }
+    return {kept, count};
   }
 
   Index features_;
