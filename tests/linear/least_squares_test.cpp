@@ -121,6 +121,16 @@ TEST_CASE("with more columns than rows, least squares gives the shortest exact f
   }
 }
 
+TEST_CASE("on wide float rows, least squares has the digits of double, however alike the rows are") {
+  auto data = coarse_blobs(100, 400, 3);
+  data.X.row(7) = data.X.row(0) + GENERATE(1.0, 0x1p-4, 0x1p-8) * data.X.row(7);
+  const MatrixXd centered = data.X.rowwise() - data.X.colwise().mean();
+  const MatrixXd products = (centered * centered.transpose()).array() + 1;
+  const MatrixXd shortest = products.llt().solve(signs(data.y, 3)).transpose() * centered;
+  const auto model = fit(LeastSquares{}, Eigen::MatrixXf(data.X.cast<float>()), data.y);
+  CHECK(distance(model.weights(), shortest) < 2e-7 * shortest.cwiseAbs().maxCoeff());
+}
+
 TEST_CASE("least squares weighs rows in every solver as it does repeated ones") {
   auto data = coarse_blobs(40, GENERATE(5, 60), 2);
   data.X.col(1) = data.X.col(0) + GENERATE(1.0, 0x1p-20) * data.X.col(1);

@@ -1,3 +1,4 @@
+#include <cmath>
 #include <discern/linear/perceptron.hpp>
 #include <functional>
 #include <numeric>
@@ -69,6 +70,29 @@ TEST_CASE("on data that cannot be separated, the perceptron keeps its best weigh
     CHECK(model.report().objective <= std::exchange(fewest, model.report().objective));
   }
   CHECK(!fit(Perceptron{}, X, y).report().converged);
+}
+
+TEST_CASE("with many classes, the perceptron tells those that overlap from those with a thin margin") {
+  const auto [overlapping, y] = support::blobs(170, 3, 17, 0.1);
+  const auto best = fit(Perceptron{}, overlapping, y);
+  CHECK((!best.report().converged && best.report().objective == errors_of(best, overlapping, y)));
+
+  MatrixXd thin = support::noise(170, 2);
+  for (Index row = 0; row < thin.rows(); ++row) {
+    thin(row, 0) = thin(row, 1) + 1e-4 * y[row];
+  }
+  CHECK(fit(Perceptron{}, thin, y).predict(thin) == y);
+}
+
+TEST_CASE("among any number of linear scores, the first of the largest wins and NaN is refused") {
+  const Index count = GENERATE(3, 16, 21, 40);
+  for (Index best = 0; best < count; ++best) {
+    std::vector<double> scores(count, -detail::infinity<double>);
+    scores[best] = scores.back() = -1;
+    CHECK(detail::best_score(scores.data(), count) == best);
+    scores[best] = std::nan("");
+    CHECK_THROWS_WITH(detail::best_score(scores.data(), count), mentions("overflow"));
+  }
 }
 
 }  // namespace perceptron_test

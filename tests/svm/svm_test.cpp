@@ -127,6 +127,7 @@ TEST_CASE("the default gamma is one over the weighted total variance") {
   CHECK(*fit(Svm{}, X, Ints{0, 1, 1}, {.weights = {2, 1, 1}}).kernel().gamma == Approx(0.2));
   CHECK(*fit(Svm{}, SparseRowMatrix<double>(X.sparseView()), Ints{0, 1, 1}).kernel().gamma == Approx(9.0 / 40));
   CHECK(*fit(Svm{}, column({0.1, 0.1}), Ints{0, 1}).kernel().gamma == 1);
+  CHECK_THROWS_WITH(fit(Svm{}, column({1e-200, 2e-200}), Ints{0, 1}), mentions("underflows"));
 }
 
 TEST_CASE("the hard margin throws where the classes overlap, and only there") {

@@ -49,6 +49,7 @@ LogisticScorer<typename Data::Scalar> resident_logistic(const Data& data, LogLos
   const auto classes = static_cast<int>(class_count(data));
   if (classes > 2) {
     limits.reduction = 0.1;  // A softmax's line search often cuts the step short, which wastes a closer solution.
+    limits.flatness = 0.6;   // Each of its tries costs as much as a product with the Hessian.
   }
   const auto X = resident_design(data);
   Newton newton(X, class_targets(*data.resident(), classes), 1, data.monitor, data.team());

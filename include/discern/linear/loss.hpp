@@ -4,7 +4,8 @@
 #include <bit>
 #include <discern/core/matrix.hpp>
 #include <discern/linear/design.hpp>
-#include <discern/simd/vector.hpp>
+#include <discern/simd/powers_of_two.hpp>
+#include <numbers>
 #include <tuple>
 #include <utility>
 

@@ -12,8 +12,10 @@ DISCERN_INLINE LinePoint total_of(const LineSums& sums) {
   return {sum_of(sums.value), sum_of(sums.slope), sum_of(sums.curvature), max_of(sums.reach)};
 }
 
-/// e^x for x <= 0. Results too small to matter are 0, so that no product of them is subnormal, which is slow.
-DISCERN_INLINE Vec<double> flushed_exp(Vec<double> x) { return select(x < -200.0, Vec<double>{}, exp(x)); }
+/// Powers below e to this count as 0, so that no product of them is subnormal, which is slow.
+inline constexpr double least_exponent = -200;
+
+DISCERN_INLINE Vec<double> flushed_exp(Vec<double> x) { return select(x < least_exponent, Vec<double>{}, exp(x)); }
 
 /// ln(1 + x), which keeps the digits of a small x. On separable data, such terms are the whole loss.
 DISCERN_INLINE Vec<double> log_one_plus(Vec<double> x) { return select(abs(x) < 1e-5, x - 0.5 * x * x, log(1.0 + x)); }
@@ -81,10 +83,19 @@ inline void raise_rival_scores(const LossBlock& rows, double step, double* other
     others[i] = 0;
   }
   for (Index line = 0; line < end; line += design_block_rows) {
-    for (Index i = 0; i < design_block_rows; i += lanes<double>) {
-      const Vec<double> power = flushed_exp(load(rows.slopes + line + i) - load(largest + i));
-      store(rows.slopes + line + i, power);
-      store(others + i, load(others + i) + power);
+    for (Index first = 0; first < design_block_rows; first += 5 * lanes<double>) {
+      Vec<double> powers[5];
+      DISCERN_UNROLL
+      for (Index v = 0, i = first; v < 5; ++v, i += lanes<double>) {
+        const Vec<double> gap = load(rows.slopes + line + i) - load(largest + i);
+        powers[v] = select(gap < least_exponent, splat(-infinity<double>), gap * std::numbers::log2e);
+      }
+      raise_two<double>(powers);
+      DISCERN_UNROLL
+      for (Index v = 0, i = first; v < 5; ++v, i += lanes<double>) {
+        store(rows.slopes + line + i, powers[v]);
+        store(others + i, load(others + i) + powers[v]);
+      }
     }
   }
 }

@@ -138,7 +138,7 @@ class Newton : public RowLosses<Design> {
 
   /// A softmax's is kept until the products with it have cost a fair part of a new one.
   bool preconditioner_is_due() const {
-    constexpr double products_for_diagonals = 8;
+    constexpr double products_for_diagonals = 16;
     return outputs() == 1 || at_.iterations == 0 ||
            products_ >= (hessians_.empty() ? products_for_diagonals : factorizing_cost_ / 3);
   }

@@ -54,7 +54,7 @@ struct NormalSums {
       });
     };
     const RowMatrix<Wide> sums =
-        sum_over_blocks<Wide>(X.blocks(), X.gram_cost() + others * X.product_cost(), width + others, width, add);
+        sum_over_blocks<Wide>(X.blocks(), X.gram_cost() / 4 + others * X.product_cost(), width + others, width, add);
     NormalSums all{X.center(), sums.topRows(width), RowMatrix<Wide>(width, part.classes)};
     all.by_class.rightCols(others) = Rows<Wide>(sums.data() + width * width, width, others);
     all.by_class.col(0) = all.lower.row(width - 1).transpose() - all.by_class.rightCols(others).rowwise().sum();

@@ -133,10 +133,22 @@ class PerceptronWeights {
   Buffer<Scalar> scores_;
 };
 
+/// What `predict_all` gives, without checking the rows again.
+template <Real Scalar, class Kind>
+std::vector<int> training_labels(const LinearScorer<Scalar>& model, const TrainingSet<Scalar, Kind>& data) {
+  std::vector<int> labels(data.rows());
+  parallel_blocks(data.rows(), query_blocks(model, data.features(), data.classes), [&](Index first, Index count) {
+    data.X.with_rows(first, count, [&](const auto& block) {
+      predict_block(model, block, data.classes, std::span(labels).subspan(first, count));
+    });
+  });
+  return labels;
+}
+
 /// The total weight of the training rows that a model labels wrongly.
 template <Real Scalar, class Kind>
 double training_errors(const LinearScorer<Scalar>& model, const TrainingSet<Scalar, Kind>& data) {
-  const std::vector<int> labels = predict_all(model, data.X, data.features(), data.classes);
+  const std::vector<int> labels = training_labels(model, data);
   double errors = 0;
   for (Index row = 0; row < data.rows(); ++row) {
     errors += labels[row] == data.y[row] ? 0 : data.weight(row);
@@ -161,7 +173,7 @@ std::optional<LinearScorer<Scalar>> separating_planes(const TrainingSet<Scalar, 
 /// at a fraction of the cost. It tries 2, 8, 32 and so on.
 template <Real Scalar, class Kind>
 bool few_classes_overlap(const LinearScorer<Scalar>& model, const TrainingSet<Scalar, Kind>& data) {
-  const std::vector<int> labels = predict_all(model, data.X, data.features(), data.classes);
+  const std::vector<int> labels = training_labels(model, data);
   std::vector<std::vector<Index>> mistaken_for(data.classes);
   for (Index row = 0; row < data.rows(); ++row) {
     if (labels[row] != data.y[row]) {

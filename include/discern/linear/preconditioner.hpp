@@ -112,17 +112,20 @@ class DiagonalHessians {
     const Index outputs = means_.cols();
     require(inverses_.allFinite(), "the squares of the features overflow: scale them down");
     // With more columns than rows, most eigenvalues equal the penalty, and the full diagonal would scatter them.
-    constexpr double share = 0.01;
+    constexpr double share = 0.1;
     for (Index output = 0; output < outputs; ++output) {
       const double total = means_(features, output) > 0 ? means_(features, output) : 1.0;
+      double shares = 0;  // Of the true diagonal. The bias gets their mean, which puts its eigenvalue among theirs.
       for (Index j = 0; j < features; ++j) {
         const double mean = means_(j, output) /= total;
         const double squares = inverses_(j, output);
-        const double diagonal = penalty + share * std::max(squares - total * mean * mean, 1e-12 * squares);
+        const double spread = std::max(squares - total * mean * mean, 1e-12 * squares);
+        const double diagonal = penalty + share * spread;
         inverses_(j, output) = diagonal > 0 ? 1 / diagonal : 0;
+        shares += diagonal > 0 ? diagonal / (penalty + spread) : share;
       }
       means_(features, output) = 0;
-      inverses_(features, output) = 1 / (share * total);
+      inverses_(features, output) = static_cast<double>(features) / (shares * total);
     }
   }
 

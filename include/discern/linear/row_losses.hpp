@@ -31,10 +31,12 @@ class RowLosses {
       : X_(X),
         rows_(std::move(rows)),
         team_(std::move(team)),
-        scores_(X.blocks() * block_size(), 0.0),
-        changes_(scores_),
+        scores_(X.blocks() * block_size()),
+        changes_(scores_.size()),
         slopes_(scores_.size()),
-        curvatures_(scores_.size()) {}
+        curvatures_(scores_.size()) {
+    clear_scores();
+  }
 
   const Design& design() const { return X_; }
   const RowTargets& rows() const { return rows_; }
@@ -45,7 +47,12 @@ class RowLosses {
   std::span<const double> scores() const { return scores_; }
   std::span<const double> curvatures() const { return curvatures_; }
 
-  void clear_scores() { std::fill(scores_.begin(), scores_.end(), 0.0); }
+  void clear_scores() {
+    for_each_block([&](Index block) {
+      std::fill_n(&scores_[block * block_size()], block_size(), 0.0);
+      std::fill_n(&changes_[block * block_size()], block_size(), 0.0);
+    });
+  }
 
   // See `descend`.
 
@@ -146,7 +153,7 @@ class RowLosses {
   }
 
   void for_each_block(FunctionRef<void(Index)> body) const {
-    parallel_blocks(X_.blocks(), divide_up(64, outputs()), [&](Index first, Index count) {
+    parallel_blocks(X_.blocks(), divide_up(64, outputs() * divide_up(X_.width(), 128)), [&](Index first, Index count) {
       for (Index block = first; block < first + count; ++block) {
         body(block);
       }

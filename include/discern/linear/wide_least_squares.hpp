@@ -73,9 +73,14 @@ class WideLeastSquares {
   bool factorize() {
     constexpr Index features_between_checks = 1536;
     const Index size = data_.rows();
+    // A constant in all entries changes no solution, and lets a row pass that lies at the centre.
+    const auto length = [&](Index row) {
+      return (data_.X.matrix().row(row) - center_.transpose()).template cast<Work>().squaredNorm();
+    };
+    const Work constant = rough_median(size, length) / static_cast<Work>(size);
     Panels<Work> gram(size, size);
     parallel_for(gram.panels(), 64 * size,
-                 [&](Index panel) { std::fill_n(gram.panel(panel), size * panel_width, Work{0}); });
+                 [&](Index panel) { std::fill_n(gram.panel(panel), size * panel_width, constant); });
     for (Index first = 0; first < data_.features(); first += features_between_checks) {
       data_.monitor.check_stop();
       add_point_products(rows_, {first, std::min(first + features_between_checks, data_.features())}, Work{1},

@@ -52,6 +52,7 @@ class ActiveKernel {
     const Index count = std::ssize(positions);
     const Index width = round_up(count, panel_width);
     std::vector<Index> missing;
+    missing.reserve(count);
     const Scratch<T*> places(count);
     for (Index r = 0; r < count; ++r) {
       if (const T* cached = cache_.find(positions[r])) {
@@ -168,6 +169,8 @@ class ActiveKernel {
   void fill_cache(std::span<const Index> positions) {
     const std::vector<Index> missing = cache_.admit(positions);
     std::array<std::vector<Index>, 2> unknown;  // The rows that lack their values with each class.
+    unknown[0].reserve(missing.size());
+    unknown[1].reserve(missing.size());
     for (const Index position : missing) {
       unknown[1 - class_at(position)].push_back(position);
       if (const T* known = shares_class_rows() ? class_rows_.find(rows_[position]) : nullptr) {

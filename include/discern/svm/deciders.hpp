@@ -231,7 +231,7 @@ void decide(const Decider& decider, const Machines<T>& machines, const Block& bl
 
 /// The queries to decide at once: several batches, as long as their decisions stay within a few MiB.
 inline Index decision_block_rows(Index pairs) {
-  return std::clamp<Index>((Index{1} << 19) / std::max<Index>(pairs, 1), 6, 5 * kernel_batch);
+  return std::clamp<Index>((Index{1} << 19) / std::max<Index>(pairs, 1), 1, 5 * kernel_batch);
 }
 
 }  // namespace discern::detail

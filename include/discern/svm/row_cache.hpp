@@ -35,6 +35,7 @@ class RowCache {
   std::vector<Index> admit(std::span<const Index> rows) {
     ++round_;
     std::vector<Index> missing;
+    missing.reserve(rows.size());
     for (const Index row : rows) {
       if (slot_of_[row] == none) {
         missing.push_back(row);

@@ -118,13 +118,13 @@ class DualSolver {
     }
   }
 
-  /// One round, which stops well short of the set's optimum: the other variables will move that. Returns the
-  /// positions whose values changed.
+  /// One round, which stops well short of the set's optimum if other variables will move that. Returns the positions
+  /// whose values changed.
   std::vector<Index> improve(DualVariables& dual, std::span<const Index> positions, const Violation& violation) {
     DualVariables set = dual.subset(positions);
     const Scratch<T> matrix(set.size() * std::ssize(set.value));
     kernel_.fill_block(positions, matrix.data());
-    const double goal = std::max(options_.tolerance / 2, violation.gap() / 5);
+    const double goal = std::max(options_.tolerance / 2, violation.gap() / (set.size() < dual.size() ? 5 : 10'000));
     const Index limit = std::min<Index>(10'000, options_.max_iterations - iterations_);
     iterations_ += optimize_working_set(set, matrix.data(), violation, goal, limit);
 
@@ -137,6 +137,8 @@ class DualSolver {
   /// Copies the values and gradients of a subset back to its `positions`.
   static Changes take_over(DualVariables& dual, std::span<const Index> positions, const DualVariables& part) {
     Changes changes;
+    changes.positions.reserve(part.size());
+    changes.falls.reserve(part.size());
     for (Index i = 0; i < part.size(); ++i) {
       if (const double fall = dual.value[positions[i]] - part.value[i]; fall != 0) {
         changes.positions.push_back(positions[i]);

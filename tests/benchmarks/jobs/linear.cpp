@@ -30,6 +30,8 @@ void race_linear(const bench::Program& program, const Input& X, const bench::Lab
     race(LeastSquares{});
   } else if (program.is("method", "linear SVM")) {
     race(LinearSvm{.c = 1});
+  } else if (program.is("method", "perceptron")) {
+    race(Perceptron{});
   } else {
     race(Logistic{.c = 1});
   }

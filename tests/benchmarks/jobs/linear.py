@@ -9,7 +9,7 @@ from harness.job import Answer, Peer, Row, Verdict, as_accurate, as_low, estimat
 from harness.race import Trial
 from scipy.sparse import csr_array
 from scipy.special import log_softmax
-from sklearn.linear_model import LogisticRegression, RidgeClassifier
+from sklearn.linear_model import LogisticRegression, Perceptron, RidgeClassifier
 from sklearn.neural_network import MLPClassifier
 from sklearn.svm import LinearSVC
 
@@ -76,6 +76,13 @@ ROWS = [
         ]
     ),
     Row(
+        "untuned-linear",
+        "plain-10000x32-c100",
+        "perceptron",
+        {"method": "perceptron", "storage": "dense"},
+        [linear("scikit-learn", Perceptron)],
+    ),
+    Row(
         "mlp",
         "fashion",
         f"one epoch, {HIDDEN} hidden units",
@@ -96,7 +103,7 @@ ROWS = [
 
 
 def objective(method: str, data: Data, planes: np.ndarray) -> float:
-    """`planes` has a row for each class, or one for two classes, with the bias last."""
+    """`planes` has a row for each class, or one for two classes, with the bias last. No bias is penalised."""
     planes = planes.astype(float)
     scores = data.X @ planes[:, :-1].T + planes[:, -1]
     binary = len(planes) == 1
@@ -104,7 +111,7 @@ def objective(method: str, data: Data, planes: np.ndarray) -> float:
     if method == "least squares":
         return float(np.sum((scores - signs) ** 2))
     if method == "linear SVM":
-        return float(np.sum(planes**2) / 2 + np.sum(np.maximum(0, 1 - signs * scores) ** 2))
+        return float(np.sum(planes[:, :-1] ** 2) / 2 + np.sum(np.maximum(0, 1 - signs * scores) ** 2))
     losses = np.logaddexp(0, -signs * scores) if binary else -log_softmax(scores, axis=1)[signs > 0]
     return float(np.sum(planes[:, :-1] ** 2) / 2 + losses.sum())
 
@@ -118,5 +125,7 @@ def check(row: Row, data: Data, ours: Answer, theirs: Answer | None) -> Verdict:
         return Verdict(bool(same.all()), f"{same.sum()} of {same.size} neighbours the same")
     if method == "mlp":
         return as_accurate(data, ours, theirs, slack=0.01)  # The random starts differ.
+    if method == "perceptron":
+        return as_accurate(data, ours, theirs, slack=0)
     optimum = as_low("objective", lambda answer: objective(method, data, answer["planes"]), ours, theirs)
     return optimum | as_accurate(data, ours, theirs, slack=0)
