@@ -6,6 +6,7 @@
 #include <discern/features/select_features.hpp>
 #include <discern/nearest/nearest_mean.hpp>
 #include <limits>
+#include <numeric>
 #include <optional>
 #include <vector>
 
@@ -50,6 +51,31 @@ TEST_CASE("a weighted median is that of the rows repeated") {
     const double median = (repeated[(repeated.size() - 1) / 2] + repeated[repeated.size() / 2]) / 2;
     CHECK(fit(Impute{}, X, {.weights = weights}).fills()(0) == median);
   }
+}
+
+TEST_CASE("the median of many rows is exact, also where a sample of them misleads") {
+  constexpr Index rows = 1000;
+  MatrixXd X = support::noise(rows, 2);
+  X.col(1) = X.col(1).array().round();
+  const Doubles fills = fills_of(fit(Impute{}, X));
+  for (Index column = 0; column < 2; ++column) {
+    Doubles sorted(&X(0, column), &X(0, column) + rows);
+    std::ranges::sort(sorted);
+    CHECK(fills[column] == std::midpoint(sorted[rows / 2 - 1], sorted[rows / 2]));
+  }
+  Doubles weights(rows, 1.0);
+  weights[1] = 2 * rows;
+  for (const double far : {-9.0, 9.0}) {
+    X(1, 0) = far;
+    CHECK(fit(Impute{}, X, {.weights = weights}).fills()(0) == far);
+  }
+}
+
+TEST_CASE("the most frequent of many values is found, and the two zeros count together") {
+  MatrixXd X = support::noise(500, 1);
+  X.topRows(5) = support::column({0.0, -7, -0.0, -7, 0.0});
+  CHECK(fit(Impute{.fill = Fill::most_frequent}, X).fills()(0) == 0);
+  CHECK(fit(OneHot{.columns = {0}}, X).outputs() == 497);
 }
 
 TEST_CASE("one-hot columns stand in their source's place, and an unseen category gives zeros") {

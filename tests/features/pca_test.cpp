@@ -2,6 +2,7 @@
 #include <discern/core/batches.hpp>
 #include <discern/features/pca.hpp>
 #include <numbers>
+#include <optional>
 #include <vector>
 
 #include "support/batches.hpp"
@@ -35,7 +36,7 @@ TEST_CASE("eigenpairs are orthonormal and solve their equation, whatever the spe
                              MatrixXd::Identity(20, 20).array() - 0.05, MatrixXd::Ones(9, 1), MatrixXd::Zero(3, 3),
                              MatrixXd::Identity(4, 4), MatrixXd::Ones(1, 1)}) {
     const MatrixXd matrix = product(root, root.transpose());
-    const detail::Eigenpairs<> pairs(matrix, {});
+    const detail::Eigenpairs<double> pairs(matrix, {});
     const Eigen::VectorXd values = pairs.values();
     const MatrixXd vectors = pairs.vectors(matrix.rows());
     CHECK(std::ranges::is_sorted(values, std::greater{}));
@@ -49,10 +50,64 @@ TEST_CASE("a matrix that is large enough to share among threads has the eigenval
   // The inverse of a string's second differences, with one end free.
   const MatrixXd matrix =
       MatrixXd::NullaryExpr(size, size, [](Index i, Index j) { return static_cast<double>(std::min(i, j) + 1); });
-  const Eigen::VectorXd values = detail::Eigenpairs<>(matrix, {}).values();
+  const Eigen::VectorXd values = detail::Eigenpairs<double>(matrix, {}).values();
   for (const Index i : {Index{0}, Index{1}, size - 1}) {
     const double sine = std::sin(static_cast<double>(2 * i + 1) * std::numbers::pi / (4 * size + 2));
     CHECK(values(i) == Approx(1 / (4 * sine * sine)).epsilon(1e-9));
+  }
+}
+
+/// What Lanczos's method finds of the diagonal matrix that begins with `leading` and goes on with `rest`.
+std::optional<Eigen::VectorXd> lanczos_values(const std::vector<double>& leading, double rest, Index count) {
+  constexpr Index size = 144;
+  Eigen::RowVectorXd diagonal(size);
+  for (Index i = 0; i < size; ++i) {
+    diagonal(i) = i < std::ssize(leading) ? leading[i] : rest / static_cast<double>(i);
+  }
+  const auto multiply = [&](RowMatrix<double> block) {
+    for (Index i = 0; i < block.size(); ++i) {
+      block(i) *= diagonal(i % size);
+    }
+    return block;
+  };
+  const auto pairs = detail::Lanczos<double>(size, size, detail::epsilon<double>).find(count, multiply, {});
+  if (!pairs) {
+    return std::nullopt;
+  }
+  const MatrixXd vectors = pairs->vectors;
+  CHECK(gap(product(vectors, vectors.transpose()), MatrixXd::Identity(count, count)) < 1e-13);
+  CHECK(gap(multiply(vectors), pairs->values.asDiagonal() * vectors) < 1e-14);
+  return pairs->values;
+}
+
+TEST_CASE("Lanczos's method finds repeated and vanishing eigenvalues, or says that it may have missed some") {
+  const auto finds = [](const std::vector<double>& leading, double rest) {
+    const auto values = lanczos_values(leading, rest, std::ssize(leading));
+    return values && gap(*values, Eigen::VectorXd::Map(leading.data(), std::ssize(leading))) < 1e-14;
+  };
+  CHECK(finds({0.2, 0.2, 0.2, 0.1, 0.1, 0.05}, 0.05));
+  CHECK(finds({0.5, 0.3, 0.2, 0, 0, 0, 0, 0, 0}, 0));
+  CHECK(finds({1, 1e-4, 1e-8, 1e-12}, 1e-12));
+  CHECK_FALSE(lanczos_values({0.1, 0.1, 0.1, 0.1, 0.1, 0.1, 0.05}, 0.05, 7));
+}
+
+TEST_CASE("a few components of many features are those of the whole decomposition, on any threads") {
+  const Eigen::VectorXd units = Eigen::ArrayXd::LinSpaced(240, 0, -12).exp();
+  // The first two are multiplied as rows, and the last as a covariance.
+  for (const Index rows : {Index{232}, Index{250}, Index{450}}) {
+    const MatrixXd X = support::noise(rows, 240) * units.asDiagonal();
+    const FitOptions options{.weights = Eigen::VectorXd::LinSpaced(rows, 0, 2)};
+    const auto whole = fit(Pca{.variance_share = 0.15}, X, options);
+    REQUIRE(whole.outputs() == 2);
+    const auto on = [&](int threads) {
+      return support::with_threads(threads, [&] { return fit(Pca{.components = 2}, X, options); });
+    };
+    const auto few = on(1);
+    CHECK(detail::rows_beat_square(rows, 240, 2) == (rows < 450));
+    CHECK(gap(few.directions(), whole.directions()) < 1e-12);
+    CHECK(gap(few.variances(), whole.variances()) < 1e-13);
+    CHECK(gap(few.variance_shares(), whole.variance_shares()) < 1e-13);
+    CHECK(gap(on(3).directions(), few.directions()) == 0);
   }
 }
 

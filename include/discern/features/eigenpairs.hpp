@@ -26,11 +26,11 @@ namespace discern::detail {
 /// Reflections make the matrix tridiagonal, and the rotations of implicit QR steps make that diagonal. Both are kept,
 /// and undone only for the vectors that are asked for. Eigen's solver finds all vectors or none, which for a few takes
 /// several times as long.
-template <class = void>
+template <Real T>
 class Eigenpairs {
  public:
   /// Reads the lower triangle, which is finite.
-  Eigenpairs(Eigen::MatrixXd matrix, const Monitor& monitor)
+  Eigenpairs(Matrix<T> matrix, const Monitor& monitor)
       : reflections_(std::move(matrix)), diagonal_(reflections_.rows()), beside_(reflections_.rows()) {
     const double unit = std::max(reflections_.diagonal().cwiseAbs().maxCoeff(), std::numeric_limits<double>::min());
     reflections_ /= unit;
@@ -42,20 +42,20 @@ class Eigenpairs {
   }
 
   /// The largest first.
-  Eigen::VectorXd values() const {
-    Eigen::VectorXd sorted(size());
+  Vector<T> values() const {
+    Vector<T> sorted(size());
     std::ranges::transform(order_, sorted.begin(), [&](Index i) { return diagonal_(i); });
     return sorted;
   }
 
   /// The unit vectors of the first `count` values, one in each row.
-  RowMatrix<double> vectors(Index count) const {
+  RowMatrix<T> vectors(Index count) const {
     constexpr Index together = 16;
-    RowMatrix<double> all(count, size());
+    RowMatrix<T> all(count, size());
     parallel_for(divide_up(count, together), [&](Index group) {
       const Index first = group * together;
       const Index used = std::min(together, count - first);
-      using Entries = Eigen::Matrix<double, 1, together>;
+      using Entries = Eigen::Matrix<T, 1, together>;
       std::vector<Entries> entries(size(), Entries::Zero());
       for (Index i = 0; i < used; ++i) {
         entries[order_[first + i]](i) = 1;
@@ -97,9 +97,9 @@ class Eigenpairs {
   /// Leaves below each diagonal entry the v of that column's reflection, I - v v'.
   /// A reflection subtracts v w' + w v' from the rest. That waits for the pass which the next one needs anyway.
   void tridiagonalize(const Monitor& monitor) {
-    Eigen::VectorXd v = Eigen::VectorXd::Zero(size());
-    Eigen::VectorXd w = v;
-    Eigen::VectorXd image(size());
+    Vector<T> v = Vector<T>::Zero(size());
+    Vector<T> w = v;
+    Vector<T> image(size());
     for (Index column = 0; column < size(); ++column) {
       monitor.check_stop();
       for (Index row = column; row < size(); ++row) {
@@ -123,15 +123,14 @@ class Eigenpairs {
   }
 
   /// Brings the columns after `column` up to date, and multiplies them by its reflection's vector.
-  void reflect_and_multiply_rest(Index column, const Eigen::VectorXd& v, const Eigen::VectorXd& w,
-                                 Eigen::VectorXd& image) {
+  void reflect_and_multiply_rest(Index column, const Vector<T>& v, const Vector<T>& w, Vector<T>& image) {
     const Index left = size() - column - 1;
     const auto parts = static_cast<Index>(std::bit_floor(std::clamp<std::size_t>(left / 128, 1, 8)));
     const auto start = [&](Index part) {  // Parts of a triangle with equal areas.
       const double share = static_cast<double>(parts - part) / static_cast<double>(parts);
       return size() - static_cast<Index>(static_cast<double>(left) * std::sqrt(share));
     };
-    const ScratchRows<double> images(parts, size());
+    const ScratchRows<T> images(parts, size());
     parallel_for(parts, [&](Index part) {
       const Index first = start(part);
       std::fill_n(images.row(part), size(), 0.0);
@@ -142,7 +141,7 @@ class Eigenpairs {
     });
     image.setZero();
     for (Index part = 0; part < parts; ++part) {
-      image += Eigen::VectorXd::Map(images.row(part), size());
+      image += Vector<T>::Map(images.row(part), size());
     }
   }
 
@@ -197,9 +196,9 @@ class Eigenpairs {
     }
   }
 
-  Eigen::MatrixXd reflections_;
-  Eigen::VectorXd diagonal_;
-  Eigen::VectorXd beside_;  ///< The entries next to the diagonal.
+  Matrix<T> reflections_;
+  Vector<T> diagonal_;
+  Vector<T> beside_;  ///< The entries next to the diagonal.
   std::deque<Rotation> rotations_;
   std::vector<Index> order_;
 };

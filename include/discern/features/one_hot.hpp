@@ -107,9 +107,10 @@ struct OneHot {
     }
     std::vector<std::vector<Scalar>> categories(data.features());
     for (Index column = 0; column < data.features(); ++column) {
-      for (const auto& entry : tallies.columns[column].distinct()) {
+      for (const auto& entry : tallies.columns[column].entries()) {
         categories[column].push_back(entry.value);
       }
+      std::ranges::sort(categories[column]);
     }
     check_count(tallies.columns);
     return {OneHotEncoding<Scalar>(std::move(categories)), data.features()};
@@ -128,7 +129,6 @@ struct OneHot {
             tallies[column].add(part.X(row, column), part.weight(row));
           }
         }
-        tallies[column].limit_memory();
       }
       check_count(tallies);
     }
@@ -138,13 +138,12 @@ struct OneHot {
   void check_count(const std::vector<detail::ValueTally<Scalar>>& tallies) const {
     Index count = 0;
     for (const auto& each : tallies) {
-      count += each.known_distinct();
+      count += each.size();
     }
     if (count > max_categories) {
-      const auto widest = std::ranges::max_element(tallies, {}, &detail::ValueTally<Scalar>::known_distinct);
+      const auto widest = std::ranges::max_element(tallies, {}, &detail::ValueTally<Scalar>::size);
       detail::fail("OneHot: there are more than max_categories = ", max_categories, " categories, and column ",
-                   widest - tallies.begin(), " has at least ", widest->known_distinct(),
-                   ". Leave it out, or raise the limit");
+                   widest - tallies.begin(), " has at least ", widest->size(), ". Leave it out, or raise the limit");
     }
   }
 };

@@ -12,19 +12,21 @@ namespace discern {
 /// A fitted `Pca`: each output is a sample's offset from the mean along one direction.
 template <Real T>
 class PrincipalComponents {
+  using Double = detail::Precise<T>;
+
  public:
   using Scalar = T;
 
-  PrincipalComponents(Eigen::RowVectorXd mean, RowMatrix<double> directions, Eigen::VectorXd variances,
+  PrincipalComponents(RowVector<Double> mean, RowMatrix<Double> directions, Vector<Double> variances,
                       double total_variance, bool whiten)
       : mean_(std::move(mean)),
         directions_(std::move(directions)),
         variances_(std::move(variances)),
         total_variance_(total_variance),
         whiten_(whiten),
-        center_(mean_.cast<T>()),
+        center_(mean_.template cast<T>()),
         at_center_(outputs()) {
-    RowMatrix<double> axes = directions_;
+    RowMatrix<Double> axes = directions_;
     for (Index i = 0; i < outputs(); ++i) {
       if (whiten) {
         axes.row(i) *= variances_(i) > 0 ? 1 / std::sqrt(variances_(i)) : 0;
@@ -34,14 +36,14 @@ class PrincipalComponents {
     axes_ = detail::Panels<T>(axes);
   }
 
-  const Eigen::RowVectorXd& mean() const { return mean_; }
+  const RowVector<Double>& mean() const { return mean_; }
   /// A unit vector in each row, the widest first. Its largest entry is positive, or the first of those that all but
   /// tie.
-  const RowMatrix<double>& directions() const { return directions_; }
+  const RowMatrix<Double>& directions() const { return directions_; }
   /// The training rows' variance along each direction, dividing by n. It is 0 where it is lost in rounding.
-  const Eigen::VectorXd& variances() const { return variances_; }
+  const Vector<Double>& variances() const { return variances_; }
   /// Each direction's share of the variance of all features.
-  Eigen::VectorXd variance_shares() const { return variances_ / (total_variance_ > 0 ? total_variance_ : 1); }
+  Vector<Double> variance_shares() const { return variances_ / (total_variance_ > 0 ? total_variance_ : 1); }
 
   Index outputs() const { return directions_.rows(); }
 
@@ -61,18 +63,18 @@ class PrincipalComponents {
   static std::string_view kind() { return "pca"; }
   void write_to(Writer& out) const { out.put(mean_, directions_, variances_, total_variance_, whiten_); }
   static PrincipalComponents read_from(Reader& in, Shape shape) {
-    auto mean = in.matrix<Eigen::RowVectorXd>(1, shape.features, "the mean of a PCA");
-    auto directions = in.matrix<RowMatrix<double>>(Reader::any, shape.features, "a direction of a PCA");
-    auto variances = in.matrix<Eigen::VectorXd>(directions.rows(), 1, "the variance of a PCA");
+    auto mean = in.matrix<RowVector<Double>>(1, shape.features, "the mean of a PCA");
+    auto directions = in.matrix<RowMatrix<Double>>(Reader::any, shape.features, "a direction of a PCA");
+    auto variances = in.matrix<Vector<Double>>(directions.rows(), 1, "the variance of a PCA");
     const auto total = in.finite<double>("the variance of a PCA");
     in.expect(variances.minCoeff() >= 0 && total >= 0, "the variance of a PCA is negative");
     return {std::move(mean), std::move(directions), std::move(variances), total, in.get<bool>()};
   }
 
  private:
-  Eigen::RowVectorXd mean_;
-  RowMatrix<double> directions_;
-  Eigen::VectorXd variances_;
+  RowVector<Double> mean_;
+  RowMatrix<Double> directions_;
+  Vector<Double> variances_;
   double total_variance_;
   bool whiten_;
   RowVector<T> center_;     ///< The mean, rounded.

@@ -25,7 +25,10 @@ class RangeScaling {
   using Scalar = T;
 
   explicit RangeScaling(FeatureRanges ranges) : ranges_(std::move(ranges)) {
-    detail::require((ranges_.maxima - ranges_.minima).allFinite(), "the range of a feature overflows: scale it down");
+    for (Index j = 0; j < outputs(); ++j) {
+      detail::require(std::isfinite(ranges_.maxima(j) - ranges_.minima(j)),
+                      "the range of a feature overflows: scale it down");
+    }
   }
 
   const FeatureRanges& ranges() const { return ranges_; }
@@ -69,8 +72,9 @@ struct ScaleToRange {
   TransformModel<RangeScaling<Scalar>> learn(const Data& data) const {
     detail::require(lower < upper && std::isfinite(upper - lower), "ScaleToRange: lower = ", lower,
                     " and upper = ", upper, ", but they must be finite and ascend");
-    const Eigen::RowVectorXd endless = Eigen::RowVectorXd::Constant(data.features(), detail::infinity<double>);
-    const auto add = [](Extremes& sum, const Batch<Scalar>& batch) {
+    using Double = detail::Precise<Scalar>;
+    const RowVector<Double> endless = RowVector<Double>::Constant(data.features(), detail::infinity<double>);
+    const auto add = [](Extremes<Double>& sum, const Batch<Scalar>& batch) {
       for (Index row = 0; row < batch.X.rows(); ++row) {
         if (batch.weight(row) > 0) {
           sum.minima = sum.minima.cwiseMin(batch.X.row(row).template cast<double>());
@@ -78,14 +82,15 @@ struct ScaleToRange {
         }
       }
     };
-    Extremes found = sum_over_unlabelled_rows(data, Extremes{endless, -endless}, add);
+    auto found = sum_over_unlabelled_rows(data, Extremes<Double>{endless, -endless}, add);
     return {RangeScaling<Scalar>({lower, upper, std::move(found.minima), std::move(found.maxima)}), data.features()};
   }
 
  private:
+  template <Real T>
   struct Extremes {
-    Eigen::RowVectorXd minima;
-    Eigen::RowVectorXd maxima;
+    RowVector<T> minima;
+    RowVector<T> maxima;
 
     static auto fields(auto& self) { return std::tie(self.minima, self.maxima); }
 

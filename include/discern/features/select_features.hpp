@@ -41,7 +41,7 @@ class FeatureSelection {
   void write_to(Writer& out) const { out.put(columns_, scores_); }
   static FeatureSelection read_from(Reader& in, Shape shape) {
     auto columns = in.list<Index>(Reader::any, 0, shape.features - 1, "a chosen column");
-    in.expect(std::ranges::adjacent_find(columns, std::greater_equal{}) == columns.end(),
+    in.expect(std::adjacent_find(columns.begin(), columns.end(), std::greater_equal{}) == columns.end(),
               "the chosen columns do not ascend");
     return {std::move(columns), in.list(shape.features, 0.0, detail::infinity<double>, "a Fisher score")};
   }
@@ -54,10 +54,10 @@ class FeatureSelection {
 namespace detail {
 
 /// For each feature, the variance of the classes' means over the variance within the classes.
-inline std::vector<double> fisher_scores(const Moments& moments) {
-  const Eigen::RowVectorXd within = pooled_variances(moments);
+template <Real T>
+std::vector<double> fisher_scores(const BasicMoments<T>& moments) {
+  const RowVector<T> within = pooled_variances(moments);
   std::vector<double> scores(within.size());
-
   for (Index column = 0; column < within.size(); ++column) {
     const double between = variance_of_means(moments, column);
     scores[column] = between > 0 ? between / within(column) : 0;
@@ -95,14 +95,14 @@ struct SelectFeatures {
   template <RowSource Data, class Scalar = typename Data::Scalar>
   TransformModel<FeatureSelection<Scalar>> learn(const Data& data) const {
     detail::require(count >= 1, "SelectFeatures: count = ", count, ", but it must be at least 1");
-    const Moments moments = detail::labelled_moments(data);
+    const auto moments = detail::labelled_moments(data);
     detail::require(moments.weights.size() >= 2,
                     "SelectFeatures: the rows need labels of two classes. Put it in a Pipeline before a classifier");
     std::vector<double> scores = detail::fisher_scores(moments);
     std::vector<Index> columns = detail::positions(data.features());
     detail::sort_stably(columns, std::greater{}, [&](Index column) { return scores[column]; });
     columns.resize(std::min(count, data.features()));
-    std::ranges::sort(columns);
+    std::sort(columns.begin(), columns.end());
     return {{std::move(columns), std::move(scores)}, data.features()};
   }
 };

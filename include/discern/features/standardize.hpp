@@ -12,19 +12,21 @@ namespace discern {
 /// Subtracts a centre from each feature and divides by a scale. A feature whose scale is 0 becomes 0.
 template <Real T>
 class Scaling {
+  using Double = detail::Precise<T>;
+
  public:
   using Scalar = T;
 
-  Scaling(const Eigen::RowVectorXd& centers, const Eigen::RowVectorXd& scales)
+  Scaling(const RowVector<Double>& centers, const RowVector<Double>& scales)
       : centers_(centers),
-        center_(centers.cast<T>()),
+        center_(centers.template cast<T>()),
         center_rest_((centers - center_.template cast<double>()).template cast<T>()),
         divisor_((scales.array() > 0)
-                     .select(scales.cast<T>().array().max(std::numeric_limits<T>::denorm_min()), detail::infinity<T>)) {
-  }
+                     .select(scales.template cast<T>().array().max(std::numeric_limits<T>::denorm_min()),
+                             detail::infinity<T>)) {}
 
-  const Eigen::RowVectorXd& centers() const { return centers_; }
-  Eigen::RowVectorXd scales() const {
+  const RowVector<Double>& centers() const { return centers_; }
+  RowVector<Double> scales() const {
     return divisor_.array().isFinite().select(divisor_, T{0}).template cast<double>();
   }
 
@@ -41,12 +43,12 @@ class Scaling {
   static std::string_view kind() { return "standardize"; }
   void write_to(Writer& out) const { out.put(centers(), scales()); }
   static Scaling read_from(Reader& in, Shape shape) {
-    const auto centers = in.matrix<Eigen::RowVectorXd>(1, shape.features, "the centre of a scaling");
-    return {centers, in.matrix<Eigen::RowVectorXd>(1, shape.features, "the scale of a scaling")};
+    const auto centers = in.matrix<RowVector<Double>>(1, shape.features, "the centre of a scaling");
+    return {centers, in.matrix<RowVector<Double>>(1, shape.features, "the scale of a scaling")};
   }
 
  private:
-  Eigen::RowVectorXd centers_;
+  RowVector<Double> centers_;
   RowVector<T> center_;
   RowVector<T> center_rest_;  ///< The digits of the centre that T cannot hold.
   RowVector<T> divisor_;
@@ -61,8 +63,8 @@ struct Standardize {
 
   template <RowSource Data, class Scalar = typename Data::Scalar>
   TransformModel<Scaling<Scalar>> learn(const Data& data) const {
-    const Moments moments = overall_moments(data, Spread::diagonal);
-    Eigen::RowVectorXd deviations = moments.variances.cwiseSqrt();
+    const auto moments = overall_moments(data, Spread::diagonal);
+    RowVector<detail::Precise<Scalar>> deviations = moments.variances.cwiseSqrt();
     for (Index j = 0; j < deviations.size(); ++j) {
       const bool only_rounding = deviations(j) <= detail::epsilon<Scalar> * std::abs(moments.means(0, j));
       deviations(j) = only_rounding ? 0 : deviations(j);

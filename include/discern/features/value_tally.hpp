@@ -1,13 +1,14 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
+#include <cstdint>
 #include <discern/core/error.hpp>
 #include <discern/core/training_set.hpp>
 #include <discern/features/weighted_values.hpp>
 #include <span>
 #include <string_view>
 #include <tuple>
-#include <utility>
 #include <vector>
 
 /// \file
@@ -15,62 +16,61 @@
 
 namespace discern::detail {
 
-/// The values that a column has had, with their weights.
+/// The distinct values that a column has had, with their weights.
 template <Real T>
 class ValueTally {
  public:
   void add(T value, double weight) {
-    const auto known =
-        std::ranges::lower_bound(entries_.begin(), entries_.begin() + distinct_, value, {}, &Entry::value);
-    if (known != entries_.begin() + distinct_ && known->value == value) {
-      known->weight += weight;
-    } else {
-      entries_.push_back({value, weight});
+    if (slots_.size() <= 2 * entries_.size()) {
+      grow();
     }
+    value += 0;  // The two zeros are one value.
+    Index& slot = slot_for(value);
+    if (slot == vacant) {
+      slot = size();
+      entries_.push_back({value, 0});
+    }
+    entries_[slot].weight += weight;
   }
 
   ValueTally& operator+=(const ValueTally& other) {
-    for (const Entry& entry : other.entries_) {
-      add(entry.value, entry.weight);
+    for (const auto& [value, weight] : other.entries_) {
+      add(value, weight);
     }
     return *this;
   }
 
-  /// Keeps the memory within a few times what the distinct values need, if it is called now and then.
-  void limit_memory() {
-    if (std::ssize(entries_) > 2 * distinct_) {
-      distinct();
-    }
-  }
-
-  /// The values in ascending order, each once.
-  std::span<const WeightedValue<T>> distinct() {
-    std::ranges::sort(entries_, {}, [](const Entry& entry) { return std::pair(entry.value, entry.weight); });
-    distinct_ = 0;
-    for (const Entry entry : entries_) {
-      if (distinct_ > 0 && entries_[distinct_ - 1].value == entry.value) {
-        entries_[distinct_ - 1].weight += entry.weight;
-      } else {
-        entries_[distinct_++] = entry;
-      }
-    }
-    entries_.resize(distinct_);
-    entries_.shrink_to_fit();
-    return entries_;
-  }
-
-  /// There are at least this many distinct values.
-  Index known_distinct() const { return distinct_; }
-  /// In no order, and perhaps with repeats.
+  Index size() const { return std::ssize(entries_); }
+  /// In the order in which they came.
   const std::vector<WeightedValue<T>>& entries() const { return entries_; }
 
-  static auto fields(auto& self) { return std::tie(self.entries_, self.distinct_); }
+  static auto fields(auto& self) { return std::tie(self.entries_, self.slots_); }
 
  private:
-  using Entry = WeightedValue<T>;
+  static constexpr Index vacant = -1;
 
-  std::vector<Entry> entries_;
-  Index distinct_ = 0;  ///< The entries up to here ascend.
+  /// The slot that has the value, or would get it.
+  Index& slot_for(T value) {
+    constexpr std::uint64_t golden_ratio = 0x9e3779b97f4a7c15;
+    const auto bits = std::bit_cast<std::uint64_t>(static_cast<double>(value));
+    const std::uint64_t last = slots_.size() - 1;
+    std::uint64_t place = (bits ^ bits >> 32) * golden_ratio >> std::countl_zero(last);
+    while (slots_[place] != vacant && entries_[slots_[place]].value != value) {
+      place = (place + 1) & last;
+    }
+    return slots_[place];
+  }
+
+  void grow() {
+    slots_.assign(std::max<std::size_t>(4 * slots_.size(), 64), vacant);
+    for (Index i = 0; i < size(); ++i) {
+      slot_for(entries_[i].value) = i;
+    }
+  }
+
+  std::vector<WeightedValue<T>> entries_;
+  std::vector<Index>
+      slots_;  ///< A hash table of positions in `entries_`. `std::unordered_map` is several times slower.
 };
 
 /// A sum for each column, which a team can merge.
@@ -89,7 +89,8 @@ struct ColumnSums {
 };
 
 /// For each feature, whether `columns` lists it.
-inline std::vector<bool> listed_columns(std::span<const Index> columns, Index features, std::string_view option) {
+template <class = void>
+std::vector<bool> listed_columns(std::span<const Index> columns, Index features, std::string_view option) {
   std::vector<bool> listed(features);
   for (const Index column : columns) {
     require(column >= 0 && column < features, option, " lists column ", column, ", but the columns run from 0 to ",
