@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cmath>
 #include <discern/evaluation/measure.hpp>
 #include <sstream>
@@ -127,6 +128,18 @@ TEST_CASE("the area under a ROC curve is the share of pairs in the right order")
     }
   }
   CHECK(roc_auc(data.y, scores) == pairs / (45 * 45));
+}
+
+TEST_CASE("many scores are sorted, whatever their signs and sizes and however close they lie") {
+  Doubles scores{inf, -inf, 0.0, -0.0, 5e-324, -5e-324};
+  const Eigen::MatrixXd noise = support::noise(300, 1);
+  for (Index i = 0; i < noise.size(); ++i) {
+    scores.insert(scores.end(), {noise(i), std::pow(noise(i), 99), 1 + 1e-12 * noise(i), 1e-12 * noise(i) - 1});
+  }
+  Doubles expected = scores;
+  std::sort(expected.begin(), expected.end());
+  detail::sort_scores(scores);
+  CHECK(scores == expected);
 }
 
 TEST_CASE("a model's classes name the columns where the truth has others") {

@@ -98,11 +98,11 @@ struct EncodedLabels {
 
 /// A slot for a label in a small table. Text is told apart by its length and its ends.
 template <class Label>
-unsigned char slot_of([[maybe_unused]] const Label& label) {
+unsigned slot_of([[maybe_unused]] const Label& label) {
   if constexpr (std::is_integral_v<Label> || std::is_enum_v<Label>) {
-    return static_cast<unsigned char>(label);
+    return static_cast<unsigned>(label);
   } else if constexpr (std::same_as<Label, std::string>) {
-    return label.empty() ? 0 : static_cast<unsigned char>(label.back() + 11 * label.front() + 101 * std::ssize(label));
+    return label.empty() ? 0 : static_cast<unsigned>(label.back() + 11 * label.front() + 101 * std::ssize(label));
   } else {
     return 0;
   }
@@ -124,13 +124,13 @@ EncodedLabels<LabelOf<List>> encode_labels(const List& labels) {
   encoded.codes.reserve(std::size(labels));
   std::map<Label, int> arrival;
   // The latest entry for each slot spares most labels the unpredictable branches of the map.
-  std::array<const std::pair<const Label, int>*, 256> recent{};
+  std::array<const std::pair<const Label, int>*, 2048> recent{};
   for_each_element(labels, [&](const auto& element) {
     const Label& label = static_cast<const Label&>(element);
     if constexpr (std::is_floating_point_v<Label>) {
       require(!std::isnan(label), "the label of row ", encoded.codes.size(), " is NaN");
     }
-    const auto*& entry = recent[slot_of(label)];
+    const auto*& entry = recent[slot_of(label) % recent.size()];
     if (entry == nullptr || !same_label(entry->first, label)) {
       entry = &*arrival.try_emplace(label, static_cast<int>(arrival.size())).first;
     }

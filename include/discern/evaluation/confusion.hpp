@@ -7,6 +7,7 @@
 #include <discern/core/labels.hpp>
 #include <discern/evaluation/text_width.hpp>
 #include <iterator>
+#include <numeric>
 #include <ostream>
 #include <string>
 #include <type_traits>
@@ -35,7 +36,8 @@ auto join_labels(const Truth& truth, const Predicted& predicted) {
 inline double ratio_or_zero(double part, double whole) { return whole > 0 ? part / whole : 0; }
 
 /// Lines of cells in aligned columns, the first to the left and the others to the right.
-inline std::string aligned_table(const std::vector<std::vector<std::string>>& lines) {
+template <class = void>
+std::string aligned_table(const std::vector<std::vector<std::string>>& lines) {
   std::vector<Index> widths(lines.front().size());
   for (const auto& cells : lines) {
     for (std::size_t column = 0; column < cells.size(); ++column) {
@@ -159,17 +161,20 @@ struct Confusion {
   Tally tally(Index position) const {
     detail::require(position >= 0 && position < counts.rows(), "there is no class at position ", position,
                     " of a confusion table with ", counts.rows(), " classes: position_of finds that of a label");
-    return {static_cast<double>(counts(position, position)), static_cast<double>(counts.row(position).sum()),
-            static_cast<double>(counts.col(position).sum())};
+    return {static_cast<double>(counts(position, position)),
+            sum_of([&](Index other) { return counts(position, other); }),
+            sum_of([&](Index other) { return counts(other, position); })};
   }
 
-  double total() const { return static_cast<double>(counts.sum()); }
-  double right() const { return static_cast<double>(counts.trace()); }
+  double total() const { return std::accumulate(counts.data(), counts.data() + counts.size(), 0.0); }
+  double right() const {
+    return sum_of([&](Index position) { return counts(position, position); });
+  }
 
   double sum_of(const auto& term) const {
     double sum = 0;
     for (Index position = 0; position < counts.rows(); ++position) {
-      sum += term(position);
+      sum += static_cast<double>(term(position));
     }
     return sum;
   }
@@ -182,7 +187,10 @@ struct Confusion {
   /// The ordered pairs of rows in which the first's class, by `one`, is not the second's, by `other`.
   double unlike_pairs(double Tally::* one, double Tally::* other) const {
     const double rows = total();
-    return sum_of([&](Index position) { return tally(position).*one * (rows - tally(position).*other); });
+    return sum_of([&](Index position) {
+      const Tally counted = tally(position);
+      return counted.*one * (rows - counted.*other);
+    });
   }
 
   /// The errors that chance would make less those that were made, times the rows.

@@ -27,7 +27,7 @@ template <class T, SampleMatrix Input, Labels List>
   using Clock = std::chrono::steady_clock;
   using Seconds = std::chrono::duration<double>;
   const auto [classes, data] = detail::rows_to_validate(trainer, X, y, options);
-  const detail::Validation validation(data.y, data.classes, options);
+  const detail::Validation<> validation(data.y, data.classes, options);
   CrossValidation<LabelOf<List>> summary;
   std::vector<std::vector<int>> winners;
   for (Index number = 0; number < options.folds; ++number) {

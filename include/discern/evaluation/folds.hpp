@@ -18,6 +18,7 @@ namespace discern {
 class Groups {
  public:
   Groups() = default;
+  template <class = void>
   Groups(std::initializer_list<int> labels) : Groups(std::span(labels)) {}
   template <Labels List>
   Groups(const List& labels) : numbers_(detail::encode_labels(labels).codes) {}
@@ -32,7 +33,8 @@ class Groups {
 namespace detail {
 
 /// The rows of each class, in a random order.
-inline std::vector<std::vector<Index>> shuffled_classes(std::span<const int> y, Index classes, std::uint64_t seed) {
+template <class = void>
+std::vector<std::vector<Index>> shuffled_classes(std::span<const int> y, Index classes, std::uint64_t seed) {
   std::vector<std::vector<Index>> members(classes);
   for (Index row = 0; row < std::ssize(y); ++row) {
     members[y[row]].push_back(row);
@@ -45,7 +47,8 @@ inline std::vector<std::vector<Index>> shuffled_classes(std::span<const int> y, 
 }
 
 /// Each row's fold. The folds' sizes differ by at most 1, and so do their counts of each class.
-inline std::vector<int> stratified_folds(std::span<const int> y, Index classes, Index folds, std::uint64_t seed) {
+template <class = void>
+std::vector<int> stratified_folds(std::span<const int> y, Index classes, Index folds, std::uint64_t seed) {
   require(folds >= 2, "folds = ", folds, ", but at least 2 are needed");
   require(folds <= std::ssize(y), "folds = ", folds, ", but there are only ", y.size(), " rows");
   std::vector<int> fold_of(y.size());
@@ -61,8 +64,9 @@ inline std::vector<int> stratified_folds(std::span<const int> y, Index classes, 
 /// Each row's fold, where a group's rows stay together. No fold is empty.
 ///
 /// The groups are dealt from the largest down, each to the fold that has the least share of its rows' classes.
-inline std::vector<int> grouped_folds(std::span<const int> y, Index classes, std::span<const int> groups, Index folds,
-                                      std::uint64_t seed) {
+template <class = void>
+std::vector<int> grouped_folds(std::span<const int> y, Index classes, std::span<const int> groups, Index folds,
+                               std::uint64_t seed) {
   require(groups.size() == y.size(), "there are ", groups.size(), " group labels for ", y.size(), " rows");
   require(folds >= 2, "folds = ", folds, ", but at least 2 are needed");
   auto members = shuffled_classes(groups, *std::max_element(groups.begin(), groups.end()) + 1, seed);
@@ -101,7 +105,8 @@ struct Partition {
   std::vector<Index> test;
 };
 
-inline Partition hold_out(std::span<const int> fold_of, Index fold) {
+template <class = void>
+Partition hold_out(std::span<const int> fold_of, Index fold) {
   Partition rows;
   for (Index row = 0; row < std::ssize(fold_of); ++row) {
     (fold_of[row] == fold ? rows.test : rows.train).push_back(row);

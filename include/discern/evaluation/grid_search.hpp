@@ -40,7 +40,8 @@ struct GridRanking {
   std::vector<GridFailure> failures;
 };
 
-inline GridRanking rank_trainers(const Scoreboard& board, Index trainers, Measure measure) {
+template <class = void>
+GridRanking rank_trainers(const Scoreboard<>& board, Index trainers, Measure measure) {
   // Equal means differ by their rounding if the folds' scores come in another order.
   constexpr double rounding = 1e-12;
   constexpr double none = std::numeric_limits<double>::quiet_NaN();
@@ -70,13 +71,13 @@ auto grid_search_by(const Team& team, const std::vector<T>& grid, const Input& X
   require(!grid.empty(), "grid_search: the grid has no trainers");
   const T& strictest = *std::ranges::min_element(grid, {}, [](const T& trainer) { return takes_missing(trainer); });
   const auto [classes, data] = rows_to_validate(strictest, X, y, options);
-  const Validation validation(data.y, data.classes, options);
+  const Validation<> validation(data.y, data.classes, options);
   Candidates<T> candidates;
   for (const T& trainer : grid) {
     candidates.push_back({std::ssize(candidates), &trainer});
   }
 
-  Scoreboard board(std::ssize(grid), options.folds);
+  Scoreboard<> board(std::ssize(grid), options.folds);
   data.monitor.update(board.progress());
   SharedWork<T>::run(candidates, Trials(data, validation, board, {team.rank(), team.size()}));
   board.collect(team);

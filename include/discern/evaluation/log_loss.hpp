@@ -10,8 +10,8 @@
 namespace discern {
 namespace detail {
 
-template <class = void>
-double mean_log_loss(std::span<const int> truth, const Eigen::MatrixXd& probabilities) {
+template <Real T>
+double mean_log_loss(std::span<const int> truth, const Matrix<T>& probabilities) {
   require(std::ssize(truth) == probabilities.rows(), "log_loss: there are ", truth.size(), " true labels, but ",
           probabilities.rows(), " rows of probabilities");
   require(!truth.empty(), "log_loss: there are no labels to compare");

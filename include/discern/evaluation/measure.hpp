@@ -46,8 +46,8 @@ struct Answers {
 };
 
 /// How far each score lies above the best other of its row. Scores rank a row's classes; these also rank the rows.
-template <class = void>
-Eigen::MatrixXd leads_over_rivals(Eigen::MatrixXd scores) {
+template <Real T>
+Matrix<T> leads_over_rivals(Matrix<T> scores) {
   for (auto row : scores.rowwise()) {
     Index winner = 0;
     const double best = row.maxCoeff(&winner);

@@ -6,9 +6,10 @@
 #include <discern/core/labels.hpp>
 #include <discern/core/parallel.hpp>
 #include <discern/evaluation/class_columns.hpp>
-#include <functional>
+#include <discern/evaluation/sort_scores.hpp>
 #include <numeric>
 #include <span>
+#include <utility>
 #include <vector>
 
 namespace discern {
@@ -25,8 +26,9 @@ struct RocCurve {
 
 namespace detail {
 
-/// The curve of the class `positive` against all others.
-inline RocCurve trace_roc(std::span<const int> truth, int positive, std::span<const double> scores) {
+/// The area under the curve of the class `positive` against all others. Each point but the first goes to
+/// `visit(threshold, false positive rate, true positive rate)`.
+double sweep_roc(std::span<const int> truth, int positive, std::span<const double> scores, const auto& visit) {
   require(truth.size() == scores.size(), "ROC: there are ", truth.size(), " true labels, but ", scores.size(),
           " scores");
   std::vector<double> positives;
@@ -39,8 +41,8 @@ inline RocCurve trace_roc(std::span<const int> truth, int positive, std::span<co
           positives.size(), " and ", negatives.size());
   const auto all_positives = static_cast<double>(positives.size());
   const auto all_negatives = static_cast<double>(negatives.size());
-  std::ranges::sort(positives);
-  std::ranges::sort(negatives);
+  sort_scores(positives);
+  sort_scores(negatives);
 
   const auto largest = [](const std::vector<double>& left) { return left.empty() ? -infinity<double> : left.back(); };
   const auto take = [](std::vector<double>& left, double score) {
@@ -50,33 +52,55 @@ inline RocCurve trace_roc(std::span<const int> truth, int positive, std::span<co
     }
     return count;
   };
-  RocCurve curve;
+  double area = 0;
   double hits = 0;
   double false_alarms = 0;
   while (!positives.empty() || !negatives.empty()) {
     const double threshold = std::max(largest(positives), largest(negatives));
     const double new_hits = take(positives, threshold);
     const double new_alarms = take(negatives, threshold);
-    curve.area += new_alarms * (hits + new_hits / 2);  // Whole and half pairs, which add up exactly.
+    area += new_alarms * (hits + new_hits / 2);  // Whole and half pairs, which add up exactly.
     hits += new_hits;
     false_alarms += new_alarms;
-    curve.thresholds.push_back(threshold);
-    curve.false_positive_rates.push_back(false_alarms / all_negatives);
-    curve.true_positive_rates.push_back(hits / all_positives);
+    visit(threshold, false_alarms / all_negatives, hits / all_positives);
   }
-  curve.area /= all_positives * all_negatives;
+  return area / (all_positives * all_negatives);
+}
+
+template <class = void>
+double roc_area(std::span<const int> truth, int positive, std::span<const double> scores) {
+  return sweep_roc(truth, positive, scores, [](auto... /*point*/) {});
+}
+
+template <class = void>
+RocCurve trace_roc(std::span<const int> truth, int positive, std::span<const double> scores) {
+  RocCurve curve;
+  curve.area = sweep_roc(truth, positive, scores, [&](double threshold, double false_rate, double true_rate) {
+    curve.thresholds.push_back(threshold);
+    curve.false_positive_rates.push_back(false_rate);
+    curve.true_positive_rates.push_back(true_rate);
+  });
   return curve;
 }
 
+/// The truth as 0 and 1.
+template <Labels Truth>
+std::vector<int> two_class_codes(const Truth& truth) {
+  auto [classes, codes] = encode_labels(truth);
+  require(classes.size() == 2, "ROC: one score for each row needs two classes, but the truth has ", classes.size(),
+          classes.size() > 2 ? ". Name the positive one, or pass a column for each" : "");
+  return std::move(codes);
+}
+
 /// The mean area of each class against the rest, over the classes that have rows.
-template <class = void>
-double mean_roc_area(std::span<const int> truth, const Eigen::MatrixXd& scores) {
+template <Real T>
+double mean_roc_area(std::span<const int> truth, const Matrix<T>& scores) {
   std::vector<int> present = encode_labels(truth).classes;
   std::erase(present, unlabelled);
   require(!present.empty(), "ROC: no row belongs to any of the classes");
   std::vector<double> areas(present.size());
   parallel_for(std::ssize(present), 512 * scores.rows(), [&](Index i) {
-    areas[i] = trace_roc(truth, present[i], std::span(scores.col(present[i]).data(), scores.rows())).area;
+    areas[i] = roc_area(truth, present[i], std::span(scores.col(present[i]).data(), scores.rows()));
   });
   return std::accumulate(areas.begin(), areas.end(), 0.0) / static_cast<double>(areas.size());
 }
@@ -86,10 +110,7 @@ double mean_roc_area(std::span<const int> truth, const Eigen::MatrixXd& scores) 
 /// The curve of two classes, from one score for each row that is larger for the later label. Scores may be infinite.
 template <Labels Truth>
 RocCurve roc_curve(const Truth& truth, const Numbers& scores) {
-  const auto [classes, codes] = detail::encode_labels(truth);
-  detail::require(classes.size() == 2, "ROC: one score for each row needs two classes, but the truth has ",
-                  classes.size(), classes.size() > 2 ? ". Name the positive one, or pass a column for each" : "");
-  return detail::trace_roc(codes, 1, scores);
+  return detail::trace_roc(detail::two_class_codes(truth), 1, scores);
 }
 
 /// The curve of the label `positive` against all others.
@@ -101,7 +122,7 @@ RocCurve roc_curve(const Truth& truth, const Numbers& scores, const LabelOf<Trut
 /// The area under the curve of two classes.
 template <Labels Truth>
 double roc_auc(const Truth& truth, const Numbers& scores) {
-  return roc_curve(truth, scores).area;
+  return detail::roc_area(detail::two_class_codes(truth), 1, scores);
 }
 
 /// The same from an Eigen vector. From a matrix with a column for each of the sorted labels in `truth`, such as a
@@ -109,7 +130,7 @@ double roc_auc(const Truth& truth, const Numbers& scores) {
 template <Labels Truth, DenseMatrix Scores>
 double roc_auc(const Truth& truth, const Scores& scores) {
   if (scores.rows() == 1 || scores.cols() == 1) {
-    return roc_curve(truth, scores).area;
+    return roc_auc(truth, Numbers(scores));
   }
   return detail::mean_roc_area(detail::true_columns(truth, scores.cols(), "ROC"), NumberMatrix(scores));
 }

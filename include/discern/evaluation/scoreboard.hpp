@@ -14,6 +14,7 @@
 namespace discern::detail {
 
 /// What came of each trainer of a grid on each fold. Threads may write different entries at once.
+template <class = void>
 class Scoreboard {
  public:
   Scoreboard(Index trainers, Index folds) : folds_(folds), outcomes_(trainers * folds), winners_(trainers * folds) {}

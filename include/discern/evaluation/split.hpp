@@ -29,7 +29,8 @@ struct Split {
 
 namespace detail {
 
-inline Partition stratified_partition(std::span<const int> y, Index classes, const SplitOptions& options) {
+template <class = void>
+Partition stratified_partition(std::span<const int> y, Index classes, const SplitOptions& options) {
   const double fraction = options.test_fraction;
   require(fraction > 0 && fraction < 1, "train_test_split: test_fraction = ", fraction,
           ", but it must lie between 0 and 1");

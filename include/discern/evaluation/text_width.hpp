@@ -75,7 +75,7 @@ inline Index text_width(std::string_view text) {
       point = point << 6 | (text[next] & 0x3f);
     }
     const auto within = [&](std::u32string_view bounds) {
-      return (std::ranges::upper_bound(bounds, point) - bounds.begin()) % 2 == 1;
+      return (std::upper_bound(bounds.begin(), bounds.end(), point) - bounds.begin()) % 2 == 1;
     };
     if (!within(zero_width_bounds)) {
       width += within(double_width_bounds) ? 2 : 1;

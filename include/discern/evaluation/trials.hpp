@@ -61,6 +61,7 @@ struct Crew {
 
   /// The jobs below `count` in which this process takes part, each with its crew. Jobs are dealt out whole while there
   /// is one for everybody, and the rest go to several processes each.
+  template <class = void>
   std::vector<std::pair<Index, Crew>> share_of(Index count) const {
     const Index rest = count % size;
     std::vector<std::pair<Index, Crew>> jobs;
@@ -80,7 +81,7 @@ class Trials {
  public:
   using Data = TrainingSet<Scalar, Kind>;
 
-  Trials(const Data& data, const Validation& validation, Scoreboard& board, Crew crew)
+  Trials(const Data& data, const Validation<>& validation, Scoreboard<>& board, Crew crew)
       : data_(&data), validation_(&validation), board_(&board), folds_(positions(validation.folds())), crew_(crew) {}
 
   /// The training and the test rows together.
@@ -179,8 +180,8 @@ class Trials {
   }
 
   const Data* data_;
-  const Validation* validation_;
-  Scoreboard* board_;
+  const Validation<>* validation_;
+  Scoreboard<>* board_;
   std::vector<Index> folds_;
   Crew crew_;
 };

@@ -64,6 +64,7 @@ struct FoldResult {
 };
 
 /// Deals labelled rows into folds, and judges what models say about each.
+template <class = void>
 class Validation {
  public:
   Validation(std::vector<int> y, int classes, const CrossValidationOptions& options)
@@ -75,8 +76,8 @@ class Validation {
                      ? stratified_folds(y_, classes, folds_, options.seed)
                      : grouped_folds(y_, classes, options.groups.numbers(), folds_, options.seed)) {
     for (Index fold = 0; measure_ == Measure::roc_auc && fold < folds_; ++fold) {
-      const auto [least, most] = std::ranges::minmax(pick(y_, hold_out(fold_of_, fold).test));
-      require(least < most, "roc_auc needs two classes in every fold, but fold ", fold,
+      require(encode_labels(pick(y_, hold_out(fold_of_, fold).test)).classes.size() > 1,
+              "roc_auc needs two classes in every fold, but fold ", fold,
               " has only one. Choose fewer folds, or another measure");
     }
   }
@@ -118,8 +119,9 @@ class Validation {
   }
 
  private:
-  Eigen::MatrixXd with_all_classes(const Eigen::MatrixXd& values, std::span<const int> present, double absent) const {
-    Eigen::MatrixXd all = Eigen::MatrixXd::Constant(values.rows(), classes_, absent);
+  template <Real T>
+  Matrix<T> with_all_classes(const Matrix<T>& values, std::span<const int> present, double absent) const {
+    Matrix<T> all = Matrix<T>::Constant(values.rows(), classes_, absent);
     for (Index column = 0; column < values.cols(); ++column) {
       all.col(present[column]) = values.col(column);
     }
