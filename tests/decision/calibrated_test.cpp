@@ -48,7 +48,7 @@ Eigen::MatrixXd softmax_of(const Eigen::MatrixXd& logits) {
 }
 
 TEST_CASE("a calibrated SVM keeps the contracts of a classifier") {
-  support::check_conformance(Calibrated{.trainer = Svm{}}, {.repeated_row_tolerance = -1});
+  support::check_conformance(Calibrated{.trainer = Svm{.tolerance = 1e-9}}, {.repeated_row_tolerance = 1e-5});
 }
 
 TEST_CASE("calibration finds the true probabilities behind scaled scores") {
@@ -132,6 +132,28 @@ TEST_CASE("calibration keeps the accuracy of a model with two rows in each class
             accuracy(all.y, fit(Calibrated{.trainer = Svm{}}, X, y).predict(all.X));
   }
   CHECK(lost / 4 < 0.02);
+}
+
+TEST_CASE("copies of a row do not make a calibrated model sure of what it has learned by heart") {
+  const auto [X, y] = support::blobs(40, 4, 2, 0);
+  const Calibrated by_heart{.trainer = Svm{.kernel = Rbf{.gamma = 2}, .c = 100}};
+  Ints thrice;
+  for (int copy = 0; copy < 3; ++copy) {
+    thrice.insert(thrice.end(), y.begin(), y.end());
+  }
+  const Eigen::MatrixXd copies = X.replicate(3, 1);
+  const Eigen::MatrixXd Q = support::noise(40, 4, 2);
+  CHECK(log_loss(y, fit(by_heart, copies, thrice).probabilities(Q)) < std::log(2) + 0.1);
+}
+
+TEST_CASE("a calibrated model may rely on rows that are common values") {
+  const Eigen::MatrixXd corners{{0, 0}, {0, 1}, {1, 0}, {1, 1}};
+  const Eigen::MatrixXd X = corners.replicate(10, 1);
+  Ints y;
+  for (Index row = 0; row < X.rows(); ++row) {
+    y.push_back(X(row, 0) == X(row, 1) ? 0 : 1);
+  }
+  CHECK(log_loss(y, fit(Calibrated{.trainer = Svm{}}, X, y).probabilities(X)) < 0.1);
 }
 
 TEST_CASE("a rare class that the scores cannot find gets about its share") {

@@ -1,5 +1,6 @@
 #include <cmath>
 #include <discern/bayes/bayes.hpp>
+#include <discern/core/sparse.hpp>
 #include <discern/decision/min_risk.hpp>
 #include <discern/decision/minimax.hpp>
 #include <discern/decision/neyman_pearson.hpp>
@@ -49,7 +50,7 @@ double normal_tail(double z) { return std::erfc(z / std::numbers::sqrt2) / 2; }
 TEST_CASE("the decision rules conform") {
   const MatrixXd loss{{0, 2, 1}, {1, 0, 1}, {3, 1, 0}};
   support::check_conformance(MinRisk{.trainer = Bayes{}, .loss = loss}, {.repeated_row_tolerance = 1e-4});
-  support::check_conformance<float>(Minimax{.trainer = Bayes{}}, {.repeated_row_tolerance = -1});
+  support::check_conformance<float>(Minimax{.trainer = Bayes{}});
   support::check_conformance(NeymanPearson{.trainer = Bayes{}}, {.classes = 2, .repeated_row_tolerance = -1});
 }
 
@@ -196,11 +197,28 @@ TEST_CASE("minimax favours the class in the middle, and spares one that is far a
 TEST_CASE("held-out answers come from models that have not seen the row, unless it is alone in its class") {
   const MatrixXd X = column({0, 1, 10, 11, 50});
   const TrainingSet<double> data{.X = Samples<double>(X), .y = {0, 1, 0, 1, 2}, .classes = 3};
-  const MatrixXd answers = detail::held_out_answers<detail::HeldOut::probabilities>(Knn{.k = 1}, data, 10, 0, "test");
+  const MatrixXd answers =
+      detail::held_out_answers<detail::HeldOut::probabilities>(Knn{.k = 1}, data, 10, 0, "test").X.matrix();
   CHECK((answers == MatrixXd{{0, 1, 0}, {1, 0, 0}, {0, 1, 0}, {1, 0, 0}, {0, 0, 1}}));
-  CHECK((detail::held_out_answers<detail::HeldOut::scores>(Knn{.k = 1}, data, 10, 0, "test") == answers));
+  const MatrixXd scores =
+      detail::held_out_answers<detail::HeldOut::scores>(Knn{.k = 1}, data, 10, 0, "test").X.matrix();
+  CHECK((scores == answers));
   CHECK_THROWS_WITH(detail::held_out_answers<detail::HeldOut::scores>(Knn{.k = 5}, data, 10, 0, "test"),
                     mentions("k = 5") && mentions("1 of the 5 rows held out"));
+}
+
+TEST_CASE("copies have equal values and labels, in dense rows, sparse ones and sequences") {
+  const MatrixXd X{{1, 0}, {0, 1}, {1, -0.0}, {1, 0}, {0, 1}, {0, 1}};
+  const std::vector y{0, 0, 0, 1, 0, 0};
+  const std::vector<Index> firsts{0, 1, 0, 3, 1, 1};
+  const Samples<double> dense(X);
+  CHECK(detail::first_copies(dense, y, 3) == firsts);
+  CHECK(detail::first_copies(dense, y, 2) == std::vector<Index>{0, 1, 0, 3, 4, 5});
+  CHECK(detail::first_copies(Sequences<double>(dense), y, 3) == firsts);
+  const std::vector starts{0, 1, 2, 4, 5, 6, 7};
+  const std::vector columns{0, 1, 0, 1, 0, 1, 1};
+  const std::vector<double> values{1, 1, 1, 0, 1, 1, 1};
+  CHECK(detail::first_copies(SparseRows<double>(6, 2, starts.data(), columns.data(), values.data()), y, 3) == firsts);
 }
 
 TEST_CASE("the rules take sequences, as their trainer does") {

@@ -80,9 +80,10 @@ struct Calibrated {
     requires Trainer<T, Scalar, Kind>
   auto train(const TrainingSet<Scalar, Kind>& data) const {
     using namespace detail;
-    RowMatrix<double> scores =
-        held_out_answers<HeldOut::scores>(trainer, data, folds, seed, "Calibrated").template cast<double>();
-    Calibration calibration = CalibrationFit<>(std::move(scores), data.y, data.weights).solve(data.monitor);
+    const TrainingSet<Scalar> seen = held_out_answers<HeldOut::scores>(trainer, data, folds, seed, "Calibrated");
+    Calibration calibration =
+        CalibrationFit<Precise<Scalar>>(seen.X.matrix().template cast<double>(), seen.y, seen.weights)
+            .solve(data.monitor);
     return CalibratedScorer<decltype(trainer.train(data))>(trainer.train(data), std::move(calibration));
   }
 };

@@ -32,7 +32,8 @@ struct Calibration {
   std::vector<double> biases;   ///< One for each class.
 
   CurvePlace place_of(double gap) const {
-    const auto piece = static_cast<int>(std::ranges::count_if(knots, [&](double knot) { return knot <= gap; })) - 1;
+    const auto piece =
+        static_cast<int>(std::count_if(knots.begin(), knots.end(), [&](double knot) { return knot <= gap; })) - 1;
     const double start = knots[piece];
     return {piece, piece + 1 == std::ssize(knots) ? 1 - start / gap : (gap - start) / (knots[piece + 1] - start)};
   }
@@ -51,12 +52,13 @@ struct Calibration {
 
   void write_to(Writer& out) const { out.put(knots, heights, biases); }
 
+  template <class = void>
   static Calibration read_from(Reader& in, Index classes) {
     constexpr double largest_logit = 1e30;
     Calibration read;
     read.knots = in.list(Reader::any, 0.0, std::numeric_limits<double>::max(), "the knots of a calibration");
     in.expect(read.knots.size() >= 2 && read.knots.front() == 0 &&
-                  std::ranges::adjacent_find(read.knots, std::greater_equal{}) == read.knots.end(),
+                  std::adjacent_find(read.knots.begin(), read.knots.end(), std::greater_equal{}) == read.knots.end(),
               "the knots of a calibration do not ascend from 0");
     read.heights = in.list(std::ssize(read.knots) + 1, -largest_logit, largest_logit, "the curve of a calibration");
     read.biases = in.list(classes, -largest_logit, largest_logit, "the bias of a calibration");

@@ -1,12 +1,11 @@
 #pragma once
 
 #include <algorithm>
-#include <discern/simd/scatter.hpp>
-
 #include <cmath>
 #include <discern/core/parallel.hpp>
 #include <discern/core/progress.hpp>
 #include <discern/decision/calibration.hpp>
+#include <discern/simd/scatter.hpp>
 #include <discern/simd/softmax.hpp>
 #include <discern/simd/whitening.hpp>
 #include <numeric>
@@ -17,8 +16,8 @@
 namespace discern::detail {
 
 /// Knots where the rows have most to tell: at quantiles of the runner-up's gap, and of the true class's where it lost.
-template <class = void>
-std::vector<double> calibration_knots(const RowMatrix<double>& gaps, std::span<const int> y) {
+template <Real T>
+std::vector<double> calibration_knots(const RowMatrix<T>& gaps, std::span<const int> y) {
   std::vector<double> runners_up;
   std::vector<double> losers;
   for (Index row = 0; row < gaps.rows(); ++row) {
@@ -54,12 +53,12 @@ std::vector<double> calibration_knots(const RowMatrix<double>& gaps, std::span<c
 /// where r runs over the rises of h. The last term keeps the curve rising, and h[0] only fixes its level. The weights
 /// have a mean of 1. As with Platt (1999), the targets doubt each label a little, here by 1 / (rows + 2), so that
 /// separable scores do not become certainties.
-template <class = void>
+template <Real T>
 class CalibrationFit {
  public:
-  /// `scores` are held out. `weights` is empty if all are 1.
-  CalibrationFit(RowMatrix<double> scores, std::span<const int> y, std::span<const double> weights)
-      : y_(y), weights_(y.size(), 1.0), classes_(scores.cols()), class_rows_(classes_) {
+  /// `scores` are held out.
+  CalibrationFit(RowMatrix<T> scores, std::span<const int> y, std::span<const double> weights)
+      : y_(y), weights_(y.size()), classes_(scores.cols()), class_rows_(classes_) {
     for (Index row = 0; row < scores.rows(); ++row) {
       scores_to_gaps(&scores(row, 0), classes_);
       ++class_rows_[y[row]];
@@ -77,10 +76,10 @@ class CalibrationFit {
   Calibration solve(const Monitor& monitor) const {
     constexpr int most_trials = 500;
     constexpr double negligible_gain = 1e-4;  // In the log likelihood of all rows together.
-    Eigen::VectorXd point = Eigen::VectorXd::Zero(unknowns());
+    Vector<T> point = Vector<T>::Zero(unknowns());
     std::iota(point.begin(), point.begin() + heights(), 0.0);
     Expansion here = expand(point);
-    Eigen::VectorXd step = newton_step(here);
+    Vector<T> step = newton_step(here);
     double length = longest_step(point, step);
     for (int trial = 0; -here.gradient.dot(step) > negligible_gain; ++trial) {
       monitor.check_stop();
@@ -100,17 +99,17 @@ class CalibrationFit {
  private:
   struct Expansion {
     double value;
-    Eigen::VectorXd gradient;
-    Eigen::MatrixXd hessian;
+    Vector<T> gradient;
+    Matrix<T> hessian;
   };
 
   /// A logit is linear in three unknowns: a bias, and two heights whose shares sum to 1. A row's Hessian is the
   /// covariance of their factors under its probabilities. These are the weighted sums that make it up.
   struct RowSums {
     double log_sums;
-    RowMatrix<double> shares;    ///< Of probability x share, for each class and height.
-    RowMatrix<double> overlaps;  ///< Of probability x the shares of a height and of the next.
-    Scatter<> means;             ///< Of the rows' mean factors.
+    RowMatrix<T> shares;    ///< Of probability x share, for each class and height.
+    RowMatrix<T> overlaps;  ///< Of probability x the shares of a height and of the next.
+    Scatter<T> means;       ///< Of the rows' mean factors.
 
     RowSums& operator+=(const RowSums& other) {
       log_sums += other.log_sums;
@@ -139,7 +138,7 @@ class CalibrationFit {
     }
   }
 
-  Expansion expand(const Eigen::VectorXd& point) const {
+  Expansion expand(const Vector<T>& point) const {
     const RowSums sums = sum_rows(point);
     Expansion total = expand_prior(point);
     total.value += sums.log_sums - targets_.dot(point);
@@ -174,9 +173,9 @@ class CalibrationFit {
     return 1 + std::pow(few_rows / class_rows_[column], 2);
   }
 
-  Expansion expand_prior(const Eigen::VectorXd& point) const {
+  Expansion expand_prior(const Vector<T>& point) const {
     constexpr double strength = 0.1;
-    Expansion prior{0, Eigen::VectorXd::Zero(unknowns()), Eigen::MatrixXd::Zero(unknowns(), unknowns())};
+    Expansion prior{0, Vector<T>::Zero(unknowns()), Matrix<T>::Zero(unknowns(), unknowns())};
     for (Index i = 0; i < unknowns(); ++i) {
       if (i == 0 || i >= heights()) {
         const double ridge = i == 0 ? 1 : bias_ridge(i - heights());
@@ -198,18 +197,17 @@ class CalibrationFit {
     return prior;
   }
 
-  RowSums sum_rows(const Eigen::VectorXd& point) const {
+  RowSums sum_rows(const Vector<T>& point) const {
     const Index rows = std::ssize(y_);
     const Index parts = std::clamp<Index>(rows / std::max<Index>(512, 2 * unknowns()), 1, 64);
-    const RowMatrix<double> zeros = RowMatrix<double>::Zero(classes_, heights());
-    const Standardizers<double> as_they_are(RowMatrix<double>::Zero(1, unknowns()),
-                                            RowMatrix<double>::Ones(1, unknowns()));
-    RowSums total{0, zeros, zeros, Scatter(unknowns())};
+    const RowMatrix<T> zeros = RowMatrix<T>::Zero(classes_, heights());
+    const Standardizers<T> as_they_are(RowMatrix<T>::Zero(1, unknowns()), RowMatrix<T>::Ones(1, unknowns()));
+    RowSums total{0, zeros, zeros, Scatter<T>(unknowns())};
     const auto sum_part = [&](Index part) {
-      RowSums sums{0, zeros, zeros, Scatter(unknowns())};
+      RowSums sums{0, zeros, zeros, Scatter<T>(unknowns())};
       const Index end = rows * (part + 1) / parts;
-      for (Index first = rows * part / parts; first < end; first += Scatter<>::block_rows) {
-        add_rows(point.data(), first, std::min(Scatter<>::block_rows, end - first), as_they_are, sums);
+      for (Index first = rows * part / parts; first < end; first += Scatter<T>::block_rows) {
+        add_rows(point.data(), first, std::min(Scatter<T>::block_rows, end - first), as_they_are, sums);
       }
       return sums;
     };
@@ -217,21 +215,21 @@ class CalibrationFit {
     return total;
   }
 
-  void add_rows(const double* point, Index first, Index count, const Standardizers<double>& as_they_are,
+  void add_rows(const double* point, Index first, Index count, const Standardizers<T>& as_they_are,
                 RowSums& sums) const {
     const CurvePlace* places = &places_[first * classes_];
     const Index biases = heights();
-    const ScratchRows<double> means(count, unknowns());  // The biases' mean factors are the probabilities.
+    const ScratchRows<T> means(count, unknowns());  // The biases' mean factors are the probabilities.
     for (Index row = 0; row < count; ++row) {
       std::fill_n(means.row(row), biases, 0.0);
       for (Index column = 0; column < classes_; ++column) {
         means.row(row)[biases + column] = point[biases + column] - places[row * classes_ + column].height(point);
       }
     }
-    const Scratch<double> log_sums(count);
-    softmax_rows<double>({means.data() + biases, count, unknowns()}, classes_, log_sums.data());
+    const Scratch<T> log_sums(count);
+    softmax_rows<T>({means.data() + biases, count, unknowns()}, classes_, log_sums.data());
 
-    const Scratch<WeightedRow<double>> weighted(count);
+    const Scratch<WeightedRow<T>> weighted(count);
     for (Index row = 0; row < count; ++row) {
       const double weight = weights_[first + row];
       double* mean = means.row(row);
@@ -251,14 +249,14 @@ class CalibrationFit {
     sums.means.add(weighted.data(), count, as_they_are);
   }
 
-  Eigen::VectorXd newton_step(const Expansion& here) const {
-    const RowMatrix<double> W = whitening_of(here.hessian, Eigen::RowVectorXd::Constant(unknowns(), 1e-9));
-    const Eigen::VectorXd whitened = W.lazyProduct(here.gradient);
+  Vector<T> newton_step(const Expansion& here) const {
+    const RowMatrix<T> W = whitening_of(here.hessian, RowVector<T>::Constant(unknowns(), 1e-9));
+    const Vector<T> whitened = W.lazyProduct(here.gradient);
     return -W.transpose().lazyProduct(whitened);
   }
 
   /// The share of a step, up to all of it, that leaves each rise a tenth of what it is.
-  double longest_step(const Eigen::VectorXd& point, const Eigen::VectorXd& step) const {
+  double longest_step(const Vector<T>& point, const Vector<T>& step) const {
     double length = 1;
     for (Index i = 1; i < heights(); ++i) {
       if (step(i) < step(i - 1)) {
@@ -274,7 +272,7 @@ class CalibrationFit {
   std::vector<double> class_rows_;
   Calibration curve_;               ///< Its knots alone.
   std::vector<CurvePlace> places_;  ///< For each row and class.
-  Eigen::VectorXd targets_;         ///< The weighted sum of the mean factors under the targets.
+  Vector<T> targets_;               ///< The weighted sum of the mean factors under the targets.
 };
 
 }  // namespace discern::detail

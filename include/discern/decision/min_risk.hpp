@@ -10,8 +10,8 @@
 namespace discern {
 namespace detail {
 
-template <class = void>
-void check_loss(const Eigen::MatrixXd& loss, Index classes, std::string_view caller) {
+template <Real T>
+void check_loss(const Matrix<T>& loss, Index classes, std::string_view caller) {
   require(loss.rows() == classes && loss.cols() == classes, caller, ": the loss matrix is ", loss.rows(), " x ",
           loss.cols(), ", but must have a row and a column for each of the ", classes, " classes");
   require(loss.allFinite(), caller, ": every loss must be finite");
@@ -21,8 +21,9 @@ void check_loss(const Eigen::MatrixXd& loss, Index classes, std::string_view cal
 template <Real T>
 class NegatedRisks {
  public:
-  explicit NegatedRisks(const Eigen::MatrixXd& loss) : gains_(-loss) {
-    require(loss.cast<T>().allFinite(), "a loss of ", loss.cwiseAbs().maxCoeff(), " is too large for a float model");
+  explicit NegatedRisks(const Matrix<Precise<T>>& loss) : gains_(-loss) {
+    require(loss.template cast<T>().allFinite(), "a loss of ", loss.cwiseAbs().maxCoeff(),
+            " is too large for a float model");
   }
 
   void compute(const Rows<T>& probabilities, OutputRows<T> out) const {

@@ -13,36 +13,37 @@ namespace discern {
 namespace detail {
 
 /// The rule of least risk under some priors, and how it fares on held-out rows.
+template <Real T>
 struct PriorTrial {
-  Eigen::VectorXd priors;
-  Eigen::MatrixXd weighted_loss;  ///< Each column times its class's new prior over its old one.
-  Eigen::VectorXd class_risks;
+  Vector<T> priors;
+  Matrix<T> weighted_loss;  ///< Each column times its class's new prior over its old one.
+  Vector<T> class_risks;
 };
 
 /// Looks for the priors under which the rule of least risk has the least worst class risk.
-template <Real T, class Kind>
+template <Real T>
 class PriorSearch {
+  using Double = Precise<T>;
+
  public:
-  /// `probabilities` are held-out posteriors under `model_priors`.
-  PriorSearch(const TrainingSet<T, Kind>& data, RowMatrix<T> probabilities, Eigen::VectorXd model_priors,
-              Eigen::MatrixXd loss)
-      : data_(data),
-        probabilities_(std::move(probabilities)),
+  /// The features of `data` are held-out posteriors under `model_priors`.
+  PriorSearch(TrainingSet<T> data, Vector<Double> model_priors, Matrix<Double> loss)
+      : data_(std::move(data)),
         model_priors_(std::move(model_priors)),
         loss_(std::move(loss)),
-        class_weights_(data.class_weights()) {}
+        class_weights_(data_.class_weights()) {}
 
   /// The least Bayes risk is concave in the priors, and the class risks are its gradient. So from equal priors, each
   /// move raises those of the classes that fare worse than the mean. The risks of finitely many rows move in jumps, so
   /// the step halves in stages, and each stage sets out from the best priors so far.
-  PriorTrial run() const {
+  PriorTrial<Double> run() const {
     constexpr int stages = 10;
     constexpr int moves = 16;
-    PriorTrial best = attempt(Eigen::VectorXd::Ones(data_.classes));
+    PriorTrial<Double> best = attempt(Vector<Double>::Ones(data_.classes));
     for (int stage = 0; stage < stages; ++stage) {
       data_.monitor.update({.stage = "priors", .done = stage, .total = stages});
       const double step = std::ldexp(4.0, -stage);
-      PriorTrial trial = best;
+      PriorTrial<Double> trial = best;
       for (int move = 0; move < moves; ++move) {
         const double mean = trial.priors.dot(trial.class_risks);
         const double most_excess = trial.class_risks.maxCoeff() - mean;
@@ -62,15 +63,15 @@ class PriorSearch {
   }
 
  private:
-  PriorTrial attempt(const Eigen::VectorXd& masses) const {
-    const Eigen::VectorXd priors = masses / masses.sum();
-    PriorTrial trial{priors, loss_ * priors.cwiseQuotient(model_priors_).asDiagonal(),
-                     Eigen::VectorXd::Zero(data_.classes)};
+  PriorTrial<Double> attempt(const Vector<Double>& masses) const {
+    const Vector<Double> priors = masses / masses.sum();
+    PriorTrial<Double> trial{priors, loss_ * priors.cwiseQuotient(model_priors_).asDiagonal(),
+                             Vector<Double>::Zero(data_.classes)};
     const NegatedRisks<T> risks(trial.weighted_loss);
     std::vector<int> decisions(data_.rows());
     parallel_blocks(data_.rows(), {1024, data_.classes * (data_.classes + 32)}, [&](Index first, Index count) {
       const ScratchRows<T> scores(count, data_.classes);
-      risks.compute(Rows<T>(probabilities_.row(first).data(), count, data_.classes), scores.output());
+      data_.X.with_rows(first, count, [&](const Rows<T>& rows) { risks.compute(rows, scores.output()); });
       for (Index i = 0; i < count; ++i) {
         decisions[first + i] = argmax(scores.row(i), data_.classes);
       }
@@ -78,14 +79,13 @@ class PriorSearch {
     for (Index row = 0; row < data_.rows(); ++row) {
       trial.class_risks(data_.y[row]) += data_.weight(row) * loss_(decisions[row], data_.y[row]);
     }
-    trial.class_risks.array() /= Eigen::ArrayXd::Map(class_weights_.data(), data_.classes);
+    trial.class_risks.array() /= Row<Double>(class_weights_.data(), data_.classes).transpose().array();
     return trial;
   }
 
-  const TrainingSet<T, Kind>& data_;
-  RowMatrix<T> probabilities_;
-  Eigen::VectorXd model_priors_;
-  Eigen::MatrixXd loss_;
+  TrainingSet<T> data_;
+  Vector<Double> model_priors_;
+  Matrix<Double> loss_;
   std::vector<double> class_weights_;
 };
 
@@ -96,7 +96,7 @@ Eigen::VectorXd priors_behind(const S& scorer, const TrainingSet<T, Kind>& data)
     require(scorer.priors().minCoeff() > 0, "Minimax: the trainer gives a class a prior of 0, so it can never win");
     return scorer.priors();
   } else {
-    const Eigen::VectorXd totals = Eigen::VectorXd::Map(data.class_weights().data(), data.classes);
+    const Vector<Precise<T>> totals = Vector<Precise<T>>::Map(data.class_weights().data(), data.classes);
     return totals / totals.sum();
   }
 }
@@ -152,10 +152,10 @@ struct Minimax {
         loss.size() > 0 ? loss : Eigen::MatrixXd(1 - Eigen::MatrixXd::Identity(data.classes, data.classes).array());
     detail::check_loss(costs, data.classes, "Minimax");
     auto scorer = trainer.train(data);
-    const detail::PriorSearch search(
-        data, detail::held_out_answers<detail::HeldOut::probabilities>(trainer, data, folds, seed, "Minimax"),
+    const detail::PriorSearch<Scalar> search(
+        detail::held_out_answers<detail::HeldOut::probabilities>(trainer, data, folds, seed, "Minimax"),
         detail::priors_behind(scorer, data), costs);
-    const detail::PriorTrial best = search.run();
+    const auto best = search.run();
     return detail::MinimaxScorer<decltype(scorer)>({std::move(scorer), best.weighted_loss}, best.priors,
                                                    best.class_risks);
   }

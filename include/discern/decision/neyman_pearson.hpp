@@ -7,6 +7,7 @@
 #include <discern/core/random.hpp>
 #include <discern/decision/held_out.hpp>
 #include <discern/decision/wrapping_scorer.hpp>
+#include <discern/features/weighted_values.hpp>
 #include <limits>
 #include <optional>
 #include <span>
@@ -142,6 +143,7 @@ struct NeymanPearson {
   double fewest_rows() const { return confidence ? confident_rows() : std::ceil(1 / max_false_positive_rate - 1); }
 
   /// Half of the negatives, up to two thirds if the confidence needs them, and no more than pin the rate down well.
+  template <class = void>
   std::vector<Index> pick_held_out(std::vector<Index> negatives) const {
     const auto all = static_cast<double>(negatives.size());
     const double most = std::floor(all * 2 / 3);
@@ -157,7 +159,7 @@ struct NeymanPearson {
   /// The number of equal rows that would tell as much as these do with their weights (Kish's effective sample size).
   template <class Data>
   static Index effective_count(const Data& data, std::span<const Index> rows) {
-    Eigen::ArrayXd weights(rows.size());
+    Eigen::Array<detail::Precise<Data>, Eigen::Dynamic, 1> weights(rows.size());
     std::ranges::transform(rows, weights.begin(), [&](Index row) { return data.weight(row); });
     weights /= weights.maxCoeff();
     return static_cast<Index>(weights.sum() * weights.sum() / weights.square().sum());

@@ -4,13 +4,13 @@
 #include <cstdint>
 #include <discern/core/fit.hpp>
 #include <discern/core/random.hpp>
-#include <discern/decision/held_out.hpp>
+#include <discern/decision/row_copies.hpp>
 #include <discern/features/standardize.hpp>
+#include <discern/features/weighted_values.hpp>
 #include <discern/indexes/auto.hpp>
 #include <discern/indexes/index.hpp>
 #include <discern/simd/moments.hpp>
 #include <limits>
-#include <numeric>
 #include <span>
 #include <utility>
 #include <vector>
@@ -20,23 +20,10 @@ namespace discern::detail {
 /// One of each set of equal rows, with the weight of them all.
 template <Real T>
 TrainingSet<T> with_copies_merged(const TrainingSet<T>& data) {
-  const auto precedes = [&](Index one, Index other) {
-    Index j = 0;
-    while (j + 1 < data.features() && data.X(one, j) == data.X(other, j)) {
-      ++j;
-    }
-    return data.X(one, j) < data.X(other, j);
-  };
-  std::vector<Index> rows = positions(data.rows());
-  std::sort(rows.begin(), rows.end(), precedes);
-  std::vector<double> weights(data.rows());
-  for (Index first = rows[0]; const Index row : rows) {
-    first = precedes(first, row) ? row : first;
-    weights[first] += data.weight(row);
-  }
-  TrainingSet<T> merged{.X = data.X, .weights = std::move(weights), .monitor = data.monitor};
-  drop_weightless_rows(merged);
-  return merged;
+  RowCopies copies = row_copies(data, {}, data.rows());
+  return {.X = std::ssize(copies.firsts) < data.rows() ? data.X.subset(copies.firsts) : data.X,
+          .weights = std::move(copies.weights),
+          .monitor = data.monitor};
 }
 
 /// Tells whether a sample lies further from its nearest training row than nearly all of those lie from theirs.
@@ -90,10 +77,10 @@ class NoveltyTest {
   /// A feature that never varied has no deviation to count in, yet a change in it is news. It takes the least of the
   /// others' deviations.
   static Scaling<T> scaling_for(const TrainingSet<T>& data, bool standardize) {
-    const Moments moments = overall_moments(data, Spread::diagonal);
+    const auto moments = overall_moments(data, Spread::diagonal);
     const auto varies = moments.variances.array() > 0;
     if (!standardize || !varies.any()) {
-      return {moments.means, Eigen::RowVectorXd::Ones(data.features())};
+      return {moments.means, RowVector<Precise<T>>::Ones(data.features())};
     }
     const double least = varies.select(moments.variances, infinity<double>).minCoeff();
     return {moments.means, moments.variances.cwiseMax(least).cwiseSqrt()};

@@ -41,7 +41,7 @@ class RejectScorer : public S {
 
   /// Writes each row's winning class, or `rejected`.
   void decide_block(Rows<Scalar> rows, Index classes, std::span<int> decisions) const {
-    std::ranges::fill(decisions, 0);
+    std::fill(decisions.begin(), decisions.end(), 0);
     if (novelty_) {
       novelty_->for_each_novel(rows, [&](Index row) { decisions[row] = rejected; });
     }
