@@ -51,10 +51,46 @@ class Graph {
     return {edges_.data() + starts_[node], edges_.data() + starts_[node + 1]};
   }
 
+  /// The same graph, in which each node has the number `places[node]`.
+  Graph renumbered(std::span<const Index> places) const {
+    Graph graph = *this;
+    for (Index node = 0; node < nodes(); ++node) {
+      graph.starts_[places[node] + 1] = std::ssize(edges(node));
+    }
+    std::partial_sum(graph.starts_.begin(), graph.starts_.end(), graph.starts_.begin());
+    for (Index node = 0; node < nodes(); ++node) {
+      for (Index next = graph.starts_[places[node]]; const Edge& edge : edges(node)) {
+        graph.edges_[next++] = {places[edge.to], edge.weight, edge.length};
+      }
+    }
+    return graph;
+  }
+
  private:
   std::vector<Index> starts_;
   std::vector<Edge> edges_;
 };
+
+/// Each node's place in a breadth-first search, under which neighbours have close numbers.
+template <Real T>
+std::vector<Index> breadth_first_places(const Graph<T>& graph) {
+  std::vector<Index> places(graph.nodes(), -1);
+  std::vector<Index> order;
+  const auto reach = [&](Index node) {
+    if (places[node] < 0) {
+      places[node] = std::ssize(order);
+      order.push_back(node);
+    }
+  };
+  for (Index start = 0, next = 0; start < graph.nodes(); ++start) {
+    for (reach(start); next < std::ssize(order); ++next) {
+      for (const auto& edge : graph.edges(order[next])) {
+        reach(edge.to);
+      }
+    }
+  }
+  return places;
+}
 
 /// Gives each `unlabelled` node the label at the end of its shortest path to one, if it has a path (Dijkstra).
 ///

@@ -112,18 +112,23 @@ template <int Width = 8, Real T, class Keep>
 Report spread_shares(const Graph<T>& graph, std::span<const int> labels, Index classes, std::span<const Index> free,
                      const HarmonicOptions& options, const Monitor& monitor, const Keep& keep) {
   using Values = typename HarmonicSolver<T, Width>::Values;
-  const HarmonicSolver<T, Width> solver(graph, free, options);
+  // In this numbering, a pass over a large graph finds each node's neighbours in the cache.
+  const std::vector<Index> places = breadth_first_places(graph);
+  const Graph<T> local = graph.renumbered(places);
+  std::vector<Index> free_places = pick(places, free);
+  std::sort(free_places.begin(), free_places.end());
+  const HarmonicSolver<T, Width> solver(local, free_places, options);
   const auto spread = [&](Index part) {
     std::vector<Values> shares(labels.size(), Values::Zero());
     for (Index node = 0; node < graph.nodes(); ++node) {
       if (labels[node] != unlabelled && labels[node] / Width == part) {
-        shares[node][labels[node] % Width] = 1;
+        shares[places[node]][labels[node] % Width] = 1;
       }
     }
     const Report report = solver.solve(shares, monitor);
     for (Index node = 0; node < graph.nodes(); ++node) {
       for (Index label = part * Width; label < std::min(classes, (part + 1) * Width); ++label) {
-        keep(node, label, std::max(0.0, shares[node][label % Width]));
+        keep(node, label, std::max(0.0, shares[places[node]][label % Width]));
       }
     }
     return report;
