@@ -82,7 +82,7 @@ std::vector<Mixture<Precise<T>>> class_mixtures(const GaussianMixture& em, const
     if (em.components > 1) {
       own.components = count_distinct_rows(rows, *em.components);
     }
-    mixtures[label] = fit_mixture(own, rows);
+    mixtures[label] = fit_mixture(own, rows, MixtureUse::in_class);
   });
   return mixtures;
 }

@@ -95,15 +95,20 @@ Mixture<Precise<T>> refined_mixture(const GaussianMixture& em, const TrainingStr
   return std::move(found).value();  // NOLINT(bugprone-unchecked-optional-access): a run in double always has one.
 }
 
+enum class MixtureUse {
+  alone,     ///< The search guards against unlike units, and against collapse on discrete columns.
+  in_class,  ///< It does neither. Bayes tempers narrow components, and gains from the further ones that they earn.
+};
+
 /// The runs of a fit, and the choice among them.
 template <Real T>
 class MixtureSearch {
   using Double = Precise<T>;
 
  public:
-  MixtureSearch(const GaussianMixture& em, const TrainingStream<T>& data)
+  MixtureSearch(const GaussianMixture& em, const TrainingStream<T>& data, MixtureUse use)
       : em_(em), data_(data), views_{{data, RowVector<Double>::Ones(data.features())}}, resolutions_(data.features()) {
-    if (em.start.size() > 0 || em.components == 1) {
+    if (use == MixtureUse::in_class || em.start.size() > 0 || em.components == 1) {
       return;
     }
     if (auto other = em.covariance == Covariance::spherical ? std::nullopt : in_like_units(data)) {
@@ -175,28 +180,28 @@ class MixtureSearch {
   const GaussianMixture& em_;
   const TrainingStream<T>& data_;
   std::vector<RowsInUnits<T>> views_;  ///< What k-means clusters, in turn.
-  std::vector<double> resolutions_;    ///< All 0 if there is only one run.
+  std::vector<double> resolutions_;    ///< All 0 where they have no say.
 };
 
 template <RowSource Data, class T = typename Data::Scalar>
-Mixture<Precise<T>> fit_mixture(const GaussianMixture& em, const Data& given) {
+Mixture<Precise<T>> fit_mixture(const GaussianMixture& em, const Data& given, MixtureUse use) {
   check_options<T>(em, given.features());
   const TrainingStream<T> data = contiguous_stream(given);
   if (!em.components && em.start.size() == 0) {
-    return MixtureSearch<T>(em, data).with_least_bic();
+    return MixtureSearch<T>(em, data, use).with_least_bic();
   }
   const Index components = em.components.value_or(em.start.rows());
   const Index distinct = count_distinct_rows(data, components);
   require(distinct == components, "GaussianMixture: components = ", components, ", but the distinct rows number only ",
           distinct);
-  return MixtureSearch<T>(em, data).likeliest(components);
+  return MixtureSearch<T>(em, data, use).likeliest(components);
 }
 
 }  // namespace detail
 
 template <RowSource Data>
 GaussianMixtureModel<typename Data::Scalar> GaussianMixture::learn(const Data& data) const {
-  auto found = detail::fit_mixture(*this, data);
+  auto found = detail::fit_mixture(*this, data, detail::MixtureUse::alone);
   const double bic = detail::information_criterion(found);
   return {std::move(found.gaussians), found.constant_variance, found.report, bic};
 }
