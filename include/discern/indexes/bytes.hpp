@@ -59,15 +59,8 @@ class Bytes {
     panels_.values.resize(padded * panels_.words);
     panels_.errors.resize(padded);
     panels_.excesses.resize(padded);
-    const Index block = round_up(cache_block_rows(features), panel_width);
-    parallel_for(divide_up(points, block), 4 * block * features, [&](Index part) {
-      const Index count = std::min(block, points - part * block);
-      const Index width = round_up(features, panel_width);
-      const Scratch<float> rows(count * width);
-      read(part * block, count, rows.data());
-      dispatch([&](auto target) {
-        pack_bytes(target, RowOperand<float>{rows.data(), count, width}, part * block, panels_);
-      });
+    read_panel_blocks(points, round_up(features, panel_width), read, [&](Index first, const RowOperand<float>& rows) {
+      dispatch([&](auto target) { pack_bytes(target, rows, first, panels_); });
     });
   }
 

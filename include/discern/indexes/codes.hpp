@@ -4,8 +4,6 @@
 #include <bit>
 #include <cmath>
 #include <cstdint>
-#include <discern/core/parallel.hpp>
-#include <discern/core/samples.hpp>
 #include <discern/indexes/sieve.hpp>
 #include <discern/metrics/norms.hpp>
 #include <discern/simd/gather.hpp>
@@ -112,15 +110,9 @@ class Codes {
   /// `read(first, count, out)` writes some of the points, one after another.
   Codes(Index points, Index features, const auto& read)
       : points_(points), layout_{features}, panels_(layout_.size(points)) {
-    const Index block = round_up(cache_block_rows(features), panel_width);
-    parallel_for(divide_up(points, block), 4 * block * features, [&](Index part) {
-      const Index count = std::min(block, points - part * block);
-      const Scratch<float> rows(count * features);
-      read(part * block, count, rows.data());
-      std::uint32_t* out = &panels_[layout_.offset(part * block)];
-      dispatch([&](auto target) {
-        encode_rows(target, RowOperand<float>{rows.data(), count, features}, layout_, CodedSide::point, out);
-      });
+    read_panel_blocks(points, features, read, [&](Index first, const RowOperand<float>& rows) {
+      std::uint32_t* out = &panels_[layout_.offset(first)];
+      dispatch([&](auto target) { encode_rows(target, rows, layout_, CodedSide::point, out); });
     });
     for (Index point = 0; point < points; ++point) {
       largest_square_ =

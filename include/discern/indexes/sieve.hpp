@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <discern/core/function_ref.hpp>
 #include <discern/core/memory.hpp>
+#include <discern/core/parallel.hpp>
+#include <discern/core/samples.hpp>
 #include <discern/simd/tile.hpp>
 #include <span>
 #include <type_traits>
@@ -43,6 +45,19 @@ struct KeyFamilies {
 #include <discern/simd/for_each_target.hpp>
 
 namespace discern::detail {
+
+/// For building a screen: calls `use(first, rows)` in parallel on blocks of points that start a panel.
+/// `read(first, count, out)` writes some of the points, one after another, with `width` values each.
+template <class Read, class Use>
+void read_panel_blocks(Index points, Index width, const Read& read, const Use& use) {
+  const Index block = round_up(cache_block_rows(width), panel_width);
+  parallel_for(divide_up(points, block), 4 * block * width, [&](Index part) {
+    const Index count = std::min(block, points - part * block);
+    const Scratch<float> rows(count * width);
+    read(part * block, count, rows.data());
+    use(part * block, RowOperand<float>{rows.data(), count, width});
+  });
+}
 
 /// Shows the judges of a block's queries the rows that pass, of the block's first `points`.
 template <class Judge>
