@@ -11,7 +11,6 @@
 #include <discern/simd/panels.hpp>
 #include <span>
 #include <utility>
-#include <vector>
 
 /// \file
 /// The design matrix of a linear model: the samples less a centre, and a last column of ones for the bias.
@@ -212,7 +211,7 @@ class DenseDesign {
   /// The lower triangle of X' diag(factors) X. Rows whose factor is 0 cost little. `factors` fills whole blocks.
   template <Real Sum>
   RowMatrix<Precise<Sum>> gram(std::span<const Sum> factors, const Monitor& monitor) const {
-    std::vector<Index> used(rows());
+    Buffer<Index> used(rows());
     Index count = 0;
     for (Index row = 0; row < rows(); ++row) {
       used[count] = row;

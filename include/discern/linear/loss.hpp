@@ -1,7 +1,6 @@
 #pragma once
 
 #include <algorithm>
-#include <bit>
 #include <discern/core/matrix.hpp>
 #include <discern/linear/design.hpp>
 #include <discern/simd/powers_of_two.hpp>

@@ -197,15 +197,17 @@ inline void narrow_loss_terms(Target target, const double* terms, Index lines, d
 /// rows have moved than are then in use.
 inline Index take_large_moves(Target /*target*/, const double* curvatures, double* used, double fraction,
                               const double* weights, double least, double* moves) {
-  Index excess = 0;
+  const Vec<double> one = splat(1.0);
+  Vec<double> excess{};
   for (Index i = 0; i < design_block_rows; i += lanes<double>) {
     const Vec<double> before = load(used + i);
     const Vec<double> after =
         select(load(curvatures + i) < least * load(weights + i), Vec<double>{}, load(curvatures + i));
     const auto large = abs(after - before) > fraction * before;
     store(moves + i, select(large, after - before, Vec<double>{}));
-    store(used + i, select(large, after, before));
-    excess += std::popcount(bits_of(large)) - std::popcount(bits_of(load(used + i) > 0.0));
+    const Vec<double> kept = select(large, after, before);
+    store(used + i, kept);
+    excess += select(large, one, Vec<double>{}) - select(kept > 0.0, one, Vec<double>{});
   }
-  return excess;
+  return static_cast<Index>(sum_of(excess));
 }

@@ -9,7 +9,6 @@
 #include <discern/linear/loss.hpp>
 #include <span>
 #include <utility>
-#include <vector>
 
 /// \file
 /// Stand-ins for the Hessian penalty I + X' diag(curvatures) X of each output, in which the bias has no penalty.
@@ -32,8 +31,8 @@ class FactorizedHessian {
   using Wide = Precise<Design>;
 
   /// The output's line of curvatures for block b starts at `curvatures + b * stride`.
-  void update(const Design& X, const double* curvatures, Index stride, const std::vector<double>& weights,
-              double penalty, Roughness roughness, const Monitor& monitor) {
+  void update(const Design& X, const double* curvatures, Index stride, std::span<const double> weights, double penalty,
+              Roughness roughness, const Monitor& monitor) {
     double least = 0;
     if (roughness.dropped > 0) {
       for (Index block = 0; block < X.blocks(); ++block) {

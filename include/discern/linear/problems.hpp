@@ -41,7 +41,9 @@ auto resident_design(const Data& data) {
 template <class Data, class TargetOf>
 RowTargets row_targets(const Data& data, Index outputs, const TargetOf& target_of) {
   const Index padded = round_up(data.rows(), design_block_rows);
-  RowTargets rows{outputs, std::vector<double>(padded), std::vector<double>(padded)};
+  RowTargets rows{outputs, Buffer<double>(padded), Buffer<double>(padded)};
+  std::fill(rows.targets.begin() + data.rows(), rows.targets.end(), 0.0);
+  std::fill(rows.weights.begin() + data.rows(), rows.weights.end(), 0.0);
   for (Index row = 0; row < data.rows(); ++row) {
     rows.targets[row] = target_of(data.y[row]);
     rows.weights[row] = data.weight(row);

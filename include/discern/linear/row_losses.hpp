@@ -16,8 +16,8 @@ namespace discern::detail {
 /// What the rows should score, and how much each counts. Both lists are filled up to whole blocks with zeros.
 struct RowTargets {
   Index outputs;
-  std::vector<double> targets;  ///< For one output -1 or 1, and for several the row's class.
-  std::vector<double> weights;
+  Buffer<double> targets;  ///< For one output -1 or 1, and for several the row's class.
+  Buffer<double> weights;
 };
 
 /// The scores of a design's rows, and the sum of their losses with its derivatives. Sums are those of the whole team.

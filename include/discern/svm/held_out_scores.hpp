@@ -91,7 +91,9 @@ class HeldOutScores {
         });
       }
       require(all_finite(totals.data(), decisions.rows()), "a held-out row's decision overflows");
-      decisions.col(pair) = Row<Precise<T>>(totals.data(), decisions.rows()).transpose();
+      for (Index row = 0; row < decisions.rows(); ++row) {
+        decisions(row, pair) = totals[row];
+      }
     }
   }
 
