@@ -161,12 +161,17 @@ struct Confusion {
   Tally tally(Index position) const {
     detail::require(position >= 0 && position < counts.rows(), "there is no class at position ", position,
                     " of a confusion table with ", counts.rows(), " classes: position_of finds that of a label");
-    return {static_cast<double>(counts(position, position)),
-            sum_of([&](Index other) { return counts(position, other); }),
-            sum_of([&](Index other) { return counts(other, position); })};
+    Index actual = 0;
+    Index predicted = 0;
+    for (Index other = 0; other < counts.rows(); ++other) {
+      actual += counts(position, other);
+      predicted += counts(other, position);
+    }
+    return {static_cast<double>(counts(position, position)), static_cast<double>(actual),
+            static_cast<double>(predicted)};
   }
 
-  double total() const { return std::accumulate(counts.data(), counts.data() + counts.size(), 0.0); }
+  double total() const { return static_cast<double>(std::reduce(counts.data(), counts.data() + counts.size())); }
   double right() const {
     return sum_of([&](Index position) { return counts(position, position); });
   }

@@ -1,12 +1,12 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <discern/core/function_ref.hpp>
 #include <discern/core/random.hpp>
 #include <discern/core/row_source.hpp>
 #include <discern/features/value_tally.hpp>
+#include <span>
 #include <tuple>
 #include <utility>
 #include <vector>
@@ -35,15 +35,24 @@ struct FillSummary {
   // Only the values from `low` to `high` are tallied. Of those below and above, the weight is enough for a median.
   T low = -infinity<T>;
   T high = infinity<T>;
-  std::array<double, 2> outside{};
+  double below = 0;
+  double above = 0;
 
-  void add(T value, double its_weight) {
-    if (fill == Fill::mean) {
-      add_to_mean(value, its_weight);
-    } else if ((value < low) == (value > high)) {
-      tally.add(value, its_weight);
-    } else {
-      outside[value > high] += its_weight;
+  /// It may overwrite them.
+  void add(std::span<WeightedValue<T>> values) {
+    if (fill != Fill::mean) {
+      tally.add(fill == Fill::median ? within_bounds(values) : values);
+    } else if (!values.empty()) {
+      const double shift = values[0].value;
+      double total = 0;
+      for (const auto& each : values) {
+        total += each.weight;
+      }
+      double offset = 0;
+      for (const auto& each : values) {
+        offset += each.weight / total * (each.value - shift);
+      }
+      add_to_mean(shift + offset, total);
     }
   }
 
@@ -63,7 +72,7 @@ struct FillSummary {
     }
     if (fill == Fill::median) {
       std::vector<WeightedValue<T>> values = tally.entries();
-      values.insert(values.end(), {{-infinity<T>, outside[0]}, {infinity<T>, outside[1]}});
+      values.insert(values.end(), {{-infinity<T>, below}, {infinity<T>, above}});
       return weighted_median(values);
     }
     return std::ranges::max(tally.entries(), {}, [](auto each) { return std::pair(each.weight, -each.value); }).value;
@@ -72,6 +81,24 @@ struct FillSummary {
   static auto fields(auto& self) { return std::tie(self.fill, self.weight, self.mean, self.tally); }
 
  private:
+  /// Keeps the values to tally, and weighs the others. A branch here would be the toss of a coin.
+  std::span<WeightedValue<T>> within_bounds(std::span<WeightedValue<T>> values) {
+    std::size_t kept = 0;
+    double lower = 0;
+    double higher = 0;
+    for (const WeightedValue<T> each : values) {
+      const int is_lower = each.value < low;
+      const int is_higher = each.value > high;
+      lower += each.weight * is_lower;
+      higher += each.weight * is_higher;
+      values[kept] = each;
+      kept += 1 - is_lower - is_higher;
+    }
+    below += lower;
+    above += higher;
+    return values.first(kept);
+  }
+
   void add_to_mean(double value, double its_weight) {
     weight += its_weight;
     mean += its_weight / weight * (value - mean);
@@ -82,16 +109,16 @@ struct FillSummary {
 template <Real T>
 void summarize_columns(const TrainingSet<T>& part, std::vector<FillSummary<T>>& summaries,
                        FunctionRef<void(Index)> finish) {
-  // Wide strips read faster, but a strip's tallies hold a copy of it.
-  const Index strip = std::ranges::count(summaries, Fill::mean, &FillSummary<T>::fill) > 0 ? 256 : 16;
+  // Wide strips read faster, but their tallies should fit the cache.
+  const bool all_tallied = std::ranges::count(summaries, Fill::most_frequent, &FillSummary<T>::fill) == part.features();
+  const Index strip = all_tallied ? 2 : 32;
   parallel_blocks(part.features(), {strip, 128 * part.rows()}, [&](Index first, Index count) {
     part.monitor.check_stop();
-    for (Index row = 0; row < part.rows(); ++row) {
-      const double weight = part.weight(row);
-      for (Index column = first; weight > 0 && column < first + count; ++column) {
-        if (const T value = part.X(row, column); !std::isnan(value)) {
-          summaries[column].add(value, weight);
-        }
+    constexpr Index block_rows = 128;
+    const Scratch<WeightedValue<T>> room(block_rows);
+    for (Index row = 0; row < part.rows(); row += block_rows) {
+      for (Index column = first; column < first + count; ++column) {
+        summaries[column].add(column_values(part, column, row, room.span()));
       }
     }
     for (Index column = first; column < first + count; ++column) {

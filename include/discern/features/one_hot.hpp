@@ -121,13 +121,12 @@ struct OneHot {
   void tally(const TrainingSet<Scalar>& part, const std::vector<bool>& listed,
              std::vector<detail::ValueTally<Scalar>>& tallies) const {
     const Index block_rows = detail::cache_block_rows(part.features());
+    const detail::Scratch<detail::WeightedValue<Scalar>> room(block_rows);
     for (Index first = 0; first < part.rows(); first += block_rows) {
       part.monitor.check_stop();
       for (Index column = 0; column < part.features(); ++column) {
-        for (Index row = first; listed[column] && row < std::min(first + block_rows, part.rows()); ++row) {
-          if (part.weight(row) > 0) {
-            tallies[column].add(part.X(row, column), part.weight(row));
-          }
+        if (listed[column]) {
+          tallies[column].add(detail::column_values(part, column, first, room.span()));
         }
       }
       check_count(tallies);
