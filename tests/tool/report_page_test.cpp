@@ -53,6 +53,11 @@ TEST_CASE("a report escapes users' text in every figure") {
   CHECK(occurrences(html, "href=") == occurrences(html, "href=\"#"));
 }
 
+TEST_CASE("a score that rounds to zero has no sign in a report") {
+  const std::string html = drawn(Ranking{{{"a", -0.0001}, {"b", -0.002}}, {.percent = false}});
+  CHECK((has(html, "<td>0.000</td>") && has(html, "<td>-0.002</td>")));
+}
+
 TEST_CASE("a report keeps any script, and shows stand-ins for control characters and broken UTF-8") {
   CHECK(has(drawn(Notes{{"é花🌸"}}), "<li>é花🌸</li>"));
   CHECK(has(drawn(Notes{{std::string("a\0\n\x7F", 4)}}), "<li>a&#9216;&#9226;&#65533;</li>"));

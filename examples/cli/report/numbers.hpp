@@ -17,7 +17,8 @@ inline std::string formatted(double value, std::chars_format format, int precisi
 }
 
 inline std::string with_decimals(double value, int decimals) {
-  return formatted(value, std::chars_format::fixed, decimals);
+  const bool rounds_to_zero = std::abs(value) * std::pow(10, decimals) < 0.5;  // Which must not keep a minus sign.
+  return formatted(rounds_to_zero ? 0 : value, std::chars_format::fixed, decimals);
 }
 
 /// With no trailing zeros, and too few digits to show the error in 0.1 + 0.2.

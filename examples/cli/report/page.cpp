@@ -13,8 +13,9 @@ Page::Page(std::string_view title, std::string_view subtitle) : title_(title) {
 void Page::add(const Summary& summary) {
   if (summary.facts.empty()) return;
   Html facts;
-  for (const auto& [name, value] : summary.facts)
+  for (const auto& [name, value] : summary.facts) {
     facts += Html("div", {}, Html("dt", {}, name) + Html("dd", {}, value));
+  }
   body_ += Html("dl", {}, facts).markup();
 }
 

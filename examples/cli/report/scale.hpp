@@ -17,7 +17,7 @@ class Scale {
   Scale(double low, double high);
 
   /// The range of the finite values, plus `margin` times that range at each end.
-  static Scale around(const std::vector<double>& values, double margin = 0.08);
+  static Scale around(const std::vector<double>& values, double margin);
 
   [[nodiscard]] double place(double value) const { return (value - low_) / (high_ - low_); }
 
