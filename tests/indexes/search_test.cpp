@@ -178,6 +178,16 @@ struct FirstFeatureFilter {
   }
 };
 
+TEST_CASE("Auto is exact when it is built for a k that nears or passes the number of distinct rows") {
+  const MatrixXd X =
+      support::noise(1100, 40) * Eigen::VectorXd::LinSpaced(40, 1, 0).array().pow(30).matrix().asDiagonal();
+  const MatrixXd twice = X.replicate(2, 1);
+  for (const Index k : {100, 1500}) {
+    const auto index = detail::build_index(Auto{}, Samples<double>(twice), Euclidean{}, {}, k);
+    CHECK((index.search(X.topRows(3), k).indices == make_index(BruteForce{}, twice).search(X.topRows(3), k).indices));
+  }
+}
+
 TEST_CASE("a user's index gives the same answers") {
   const MatrixXd X = support::noise(200, 3);
   const auto own = make_index(FirstFeatureFilter{}, X);

@@ -32,7 +32,8 @@ class NoveltyTest {
  public:
   /// About `rate` of the samples from the rows' own source will be novel. No two rows are equal.
   NoveltyTest(const TrainingSet<T>& data, double rate, bool standardize, std::uint64_t seed)
-      : scaling_(scaling_for(data, standardize)), index_(build_index(Auto{}, scaled(data.X), Euclidean{})) {
+      : scaling_(scaling_for(data, standardize)),
+        index_(build_index(Auto{}, scaled(data.X), Euclidean{}, data.monitor)) {
     if (data.rows() == 1) {
       return;
     }

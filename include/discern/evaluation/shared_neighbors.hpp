@@ -42,7 +42,7 @@ struct SharedWork<Knn<M, I>> {
   static std::vector<Answers> poll(const Family& family, const Fold<Scalar, Kind>& fold) {
     const TrainingSet<Scalar, Kind>& train = fold.train;
     const Knn<M, I>& widest = *family.back().trainer;
-    const auto index = build_index(widest.index, train.X, learn_metric(widest.metric, train));
+    const auto index = build_index(widest.index, train.X, learn_metric(widest.metric, train), train.monitor, widest.k);
     const Index shares = fold.needs == MeasureNeeds::winners ? 0 : train.classes;
     std::vector answers(family.size(), Answers{.winners = std::vector<int>(fold.test.rows()),
                                                .probabilities = Eigen::MatrixXd(fold.test.rows(), shares)});

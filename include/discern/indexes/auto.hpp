@@ -34,6 +34,17 @@ struct AutoSearcher<T, Euclidean> {
 /// About what judging a query's candidates adds to any screen. A trial counts it, and `brute_work` does not.
 inline Index judging_work(Index rows) { return static_cast<Index>(1400 * std::log(static_cast<double>(rows) / 6)); }
 
+/// Whether a tree finds the k nearest with less work than brute force would.
+template <class M, Real T, class Searcher>
+bool beats_brute_force(const Searcher& tree, const Samples<T>& points, Index k) {
+  // A scan judges as a tree does, so k favours neither. Short codes pay less than a tree for each further neighbour.
+  const bool scans = brute_work<M>(points) == scan_work(points);
+  const Index further = scans ? 0 : std::clamp<Index>(k - usual_k, 0, std::min<Index>(points.rows() / 2, 1000));
+  const Index judging = judging_work(points.rows());
+  return work_per_query(tree, points, usual_k + further) <
+         brute_work<M>(points) + judging + further * (judging / (usual_k + 1) + 8 * points.cols());
+}
+
 template <Real T>
 bool suits_projection(const Samples<T>& points) {
   return points.cols() >= 32 && points.rows() >= 1024;
@@ -84,16 +95,14 @@ bool tree_is_promising(const Samples<T>& points, const M& metric, const Monitor&
 /// The default index: a kd-tree on the features, one on their principal directions, or brute force.
 ///
 /// It builds the trees that a sample speaks for, and keeps the first on which a few trial queries cost less than brute
-/// force would.
+/// force would. A classifier tells it its k, and `make_index` assumes 5.
 struct Auto {
   static std::string_view kind() { return "auto"; }
 
   template <Real T, BoxBoundedMetric M>
   typename detail::AutoSearcher<T, M>::Type build(const Samples<T>& points, const M& metric,
-                                                  const Monitor& monitor = {}) const {
-    const auto pays = [&](const auto& tree) {
-      return detail::work_per_query(tree, points) < detail::brute_work<M>(points) + detail::judging_work(points.rows());
-    };
+                                                  const Monitor& monitor = {}, Index k = detail::usual_k) const {
+    const auto pays = [&](const auto& tree) { return detail::beats_brute_force<M>(tree, points, k); };
     const auto plain_tree = [&]() -> std::optional<detail::Screened<T, M, detail::Tree>> {
       if (detail::tree_is_promising(points, metric, monitor)) {
         if (auto tree = KdTree{}.build(points, metric, monitor); pays(tree)) {

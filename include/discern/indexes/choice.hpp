@@ -44,13 +44,13 @@ class OneOf {
   std::variant<Searchers...> chosen_;
 };
 
-/// What a query costs a searcher, in features of a tile, judged by a few of its own points.
+/// What a query costs a searcher, in features of a tile, judged by the `wanted` nearest to a few of its points.
 ///
 /// It counts work and not time, so the same data always gets the same searcher.
 template <Real T, class Searcher>
-Index work_per_query(const Searcher& searcher, const Samples<T>& points) {
+Index work_per_query(const Searcher& searcher, const Samples<T>& points, Index wanted = usual_k) {
   constexpr Index probes = 8;
-  constexpr Index k = 6;  // The point itself, and five more.
+  const Index k = wanted + 1;  // A point finds itself too.
   RowMatrix<T> queries(probes, points.cols());
   std::vector<Neighbor<T>> places(probes * k);
   std::vector<Shortlist<T>> lists;

@@ -22,7 +22,8 @@ namespace discern {
 
 /// A way to search under the metric M. `build(points, metric)` returns a searcher that owns what it needs, and whose
 /// `search(queries, shortlists) const` offers each query's `Shortlist` the rows that may belong on it.
-/// If `build` takes a `Monitor` as well, it gets one through which to check for a stop.
+/// If `build` takes a `Monitor` as well, it gets one through which to check for a stop, and after that it may take
+/// the k that searches are expected to ask for.
 template <class I, class M, class Scalar = double, class Kind = Samples<Scalar>>
 concept IndexFor = requires(const I& index, const Kind& points, const M& metric) { index.build(points, metric); };
 
@@ -41,14 +42,22 @@ class NeighborIndex {
   using Searcher = decltype(std::declval<const I&>().build(std::declval<const Kind&>(), std::declval<const M&>()));
   using Visit = detail::FunctionRef<void(Index, std::span<const Neighbor<T>>)>;
 
-  /// The points are checked, and the metric has nothing left to learn.
-  NeighborIndex(const I& policy, const Kind& points, const M& metric, const Monitor& monitor = {})
+  /// What a model file holds of an index.
+  struct Saved {
+    I policy;
+    Kind points;
+    M metric;
+  };
+
+  /// The points are checked, and the metric has nothing left to learn. `k` is what searches are expected to ask for.
+  NeighborIndex(const I& policy, const Kind& points, const M& metric, const Monitor& monitor = {},
+                Index k = detail::usual_k)
       : rows_(checked_rows(points.rows())),
         features_(points.cols()),
         policy_(policy),
         metric_(metric),
         copies_(points, monitor),
-        searcher_(build(points, monitor)) {}
+        searcher_(build(points, monitor, k)) {}
 
   Index rows() const { return rows_; }
   Index features() const { return features_; }
@@ -143,6 +152,11 @@ class NeighborIndex {
   }
 
   static NeighborIndex read_from(Reader& in, Shape shape) {
+    const Saved saved = read_unbuilt(in, shape);
+    return {saved.policy, saved.points, saved.metric};
+  }
+
+  static Saved read_unbuilt(Reader& in, Shape shape) {
     const M metric = in.policy<M>(shape);
     const bool same_policy = in.get<std::string>() == I::kind();
     const auto options = in.get<std::string>();
@@ -154,9 +168,11 @@ class NeighborIndex {
  private:
   static constexpr bool dense = std::same_as<Kind, Samples<T>>;
 
-  Searcher build(const Kind& points, [[maybe_unused]] const Monitor& monitor) const {
+  Searcher build(const Kind& points, [[maybe_unused]] const Monitor& monitor, [[maybe_unused]] Index k) const {
     const I& policy = policy_.get();
-    if constexpr (requires { policy.build(points, metric(), monitor); }) {
+    if constexpr (requires { policy.build(points, metric(), monitor, k); }) {
+      return policy.build(copies_.distinct(points), metric(), monitor, k);
+    } else if constexpr (requires { policy.build(points, metric(), monitor); }) {
       return policy.build(copies_.distinct(points), metric(), monitor);
     } else {
       return policy.build(copies_.distinct(points), metric());
@@ -231,8 +247,8 @@ concept SearchedBy =
 
 /// An index of checked points, under a metric that has nothing left to learn.
 template <class I, class Kind, class M>
-auto build_index(const I& index, const Kind& points, const M& metric, const Monitor& monitor = {}) {
-  return NeighborIndex<typename Kind::Scalar, M, I, Kind>(index, points, metric, monitor);
+auto build_index(const I& index, const Kind& points, const M& metric, const Monitor& monitor = {}, Index k = usual_k) {
+  return NeighborIndex<typename Kind::Scalar, M, I, Kind>(index, points, metric, monitor, k);
 }
 
 }  // namespace detail

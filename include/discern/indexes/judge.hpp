@@ -78,7 +78,7 @@ class DirectJudge {
 
   template <class Target>
   DISCERN_INLINE void propose(Target target, const Strips<T>& strips, Index position, T key) {
-    work += 300;
+    work += 200 + 17 * places_;
     if constexpr (std::same_as<Step, LargestDifference>) {
       // Codes and counts tie by the thousand under this norm. Its key is exact, so ties need not be measured.
       if (list_->is_closed_to(strips.row(position), without_lane(key))) {
@@ -130,7 +130,7 @@ class DirectJudge {
   /// Offers a point that is not held back.
   template <class Target>
   void settle(Target target, const Strips<T>& strips, Index position) {
-    work += 500 + 20 * query_.size();
+    work += 600 + 20 * query_.size();
     offer(target, strips, position);
     tighten();
   }

@@ -25,6 +25,9 @@ struct Neighbor {
 
 namespace detail {
 
+/// The k for which an index is built where nobody knows better.
+inline constexpr Index usual_k = 5;
+
 /// Puts a neighbour among the sorted ones before `place`, which is free.
 template <Real T>
 inline void insert_in_order(std::span<Neighbor<T>> sorted, Index place, Neighbor<T> neighbor) {

@@ -25,7 +25,7 @@ template <class M, class I, SampleMatrix Input, Labels List>
   detail::require(max_k >= 1, "choose_k: max_k = ", max_k, ", but it must be at least 1");
   detail::require(max_k < data.rows(), "choose_k: max_k = ", max_k, ", but each row has only ", data.rows() - 1,
                   " others");
-  const auto index = detail::build_index(knn.index, data.X, detail::learn_metric(knn.metric, data));
+  const auto index = detail::build_index(knn.index, data.X, detail::learn_metric(knn.metric, data), {}, max_k + 1);
 
   std::vector<double> right(max_k);
   std::mutex lock;

@@ -6,6 +6,7 @@
 #include <discern/nearest/ballot.hpp>
 #include <span>
 #include <string>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -64,18 +65,20 @@ class NeighborVotes {
   {
     out.put(index_, labels_, weights_, source_rows_, k_, vote_);
   }
-  static NeighborVotes read_from(Reader& in, Shape shape) { return {in, shape}; }
+  static NeighborVotes read_from(Reader& in, Shape shape) {
+    const auto [policy, points, metric] = SearchIndex::read_unbuilt(in, shape);
+    const auto classes = static_cast<int>(shape.classes);
+    const Index rows = points.rows();
+    const TrainingSet<Scalar, std::remove_const_t<decltype(points)>> data{
+        points, in.list(rows, 0, classes - 1, "a row's class"), classes,
+        in.list_or_none(rows, detail::least_positive<double>, detail::most_of<double>, "a weight"),
+        in.list_or_none(rows, Index{0}, detail::most_of<Index>, "a row's number")};
+    const Index k = in.between(Index{1}, rows, "k");
+    const Vote vote = in.between(Vote::uniform, Vote::distance, "the kind of vote");
+    return {SearchIndex(policy, points, metric, {}, k), data, k, vote};
+  }
 
  private:
-  NeighborVotes(Reader& in, Shape shape)
-      : index_(SearchIndex::read_from(in, shape)),
-        labels_(in.list(index_.rows(), 0, static_cast<int>(shape.classes) - 1, "a row's class")),
-        weights_(in.list_or_none(index_.rows(), detail::least_positive<double>, detail::most_of<double>, "a weight")),
-        source_rows_(in.list_or_none(index_.rows(), Index{0}, detail::most_of<Index>, "a row's number")),
-        classes_(shape.classes),
-        k_(in.between(Index{1}, index_.rows(), "k")),
-        vote_(in.between(Vote::uniform, Vote::distance, "the kind of vote")) {}
-
   template <class Block, class Use>
   void poll(const Block& rows, const Use& use) const {
     detail::Ballot ballot(vote_, labels_, weights_, classes_);
@@ -112,8 +115,8 @@ struct Knn {
     requires IndexFor<I, M, Scalar, Kind>
   auto train(const TrainingSet<Scalar, Kind>& data) const {
     detail::check_k(k, data.rows());
-    return NeighborVotes(detail::build_index(index, data.X, detail::learn_metric(metric, data), data.monitor), data, k,
-                         vote);
+    auto search = detail::build_index(index, data.X, detail::learn_metric(metric, data), data.monitor, k);
+    return NeighborVotes(std::move(search), data, k, vote);
   }
 };
 

@@ -104,7 +104,7 @@ struct LabelPropagation {
     unsupervised.y.clear();
     unsupervised.classes = 0;
     const M learned = detail::learn_metric(metric, unsupervised);
-    auto neighbors = detail::build_index(index, data.X, learned, data.monitor);
+    auto neighbors = detail::build_index(index, data.X, learned, data.monitor, k);
     const auto graph = detail::neighbor_graph(neighbors, data, k);
     const std::vector<int> nearest = detail::nearest_labels(graph, data.y);
     std::erase_if(free, [&](Index row) { return nearest[row] == unlabelled; });
