@@ -107,6 +107,7 @@ void for_each_query_block(const Queries& queries, Index features, Blocks blocks,
 template <Real Scalar, class Queries, class Fill>
 Matrix<Scalar> map_queries(const Queries& queries, Index features, Blocks blocks, Index columns, const Fill& fill) {
   Matrix<Scalar> result(queries.rows(), columns);
+  prefer_huge_pages(result.data(), result.size() * sizeof(Scalar));
   for_each_query_block<Scalar>(queries, features, blocks, [&](Index first, const auto& block) {
     const ScratchRows<Scalar> out(block.rows(), columns);
     fill(block, out.output());

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <discern/core/matrix.hpp>
+#include <memory>
 #include <new>
 #include <span>
 #include <type_traits>
@@ -12,6 +13,18 @@
 #endif
 
 namespace discern::detail {
+
+inline constexpr std::size_t page_bytes = 4096;
+inline constexpr std::size_t large_array_bytes = std::size_t{4} << 20;
+
+/// Spares a large, fresh array most of its page faults. It is only advice: a refusal changes nothing but the speed.
+inline void prefer_huge_pages([[maybe_unused]] void* memory, [[maybe_unused]] std::size_t bytes) {
+#ifdef MADV_HUGEPAGE
+  if (bytes >= large_array_bytes && std::align(page_bytes, page_bytes, memory, bytes) != nullptr) {
+    madvise(memory, bytes - bytes % page_bytes, MADV_HUGEPAGE);
+  }
+#endif
+}
 
 /// Allocates on cache lines, and leaves numbers uninitialised so that the thread which fills a page also faults it in.
 template <class T>
@@ -24,11 +37,7 @@ struct BufferAllocator {
 
   T* allocate(std::size_t count) {
     void* memory = ::operator new(count * sizeof(T), alignment(count));
-#ifdef MADV_HUGEPAGE
-    if (is_large(count)) {
-      madvise(memory, count * sizeof(T), MADV_HUGEPAGE);  // Only advice: a refusal changes nothing but the speed.
-    }
-#endif
+    prefer_huge_pages(memory, count * sizeof(T));
     return static_cast<T*>(memory);
   }
   void deallocate(T* memory, std::size_t count) { ::operator delete(memory, alignment(count)); }
@@ -40,8 +49,9 @@ struct BufferAllocator {
   bool operator==(const BufferAllocator&) const = default;
 
  private:
-  static bool is_large(std::size_t count) { return count * sizeof(T) >= std::size_t{4} << 20; }
-  static std::align_val_t alignment(std::size_t count) { return std::align_val_t{is_large(count) ? 4096U : 64U}; }
+  static std::align_val_t alignment(std::size_t count) {
+    return std::align_val_t{count * sizeof(T) >= large_array_bytes ? page_bytes : 64};
+  }
 };
 
 /// An array for bulk numbers. Unlike a plain vector, `Buffer<T>(n)` does not zero them.
