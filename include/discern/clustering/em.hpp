@@ -200,8 +200,8 @@ class ExpectationMaximization {
         add_rows(sums, batch.X, shares.output(), weights.data(), units);
       }
     };
-    Sums sums = sum_over_unlabelled_rows(data_, zero, add,
-                                         std::max<Index>(1024, has_matrices(form_) ? 48 * data_.features() : 0));
+    Sums sums = sum_over_rows(data_.ignoring_labels(), zero, add,
+                              std::max<Index>(1024, has_matrices(form_) ? 48 * data_.features() : 0));
     sums.log_likelihood += densities.level() + constant_log_density(current_.gaussians, current_.constant_variance);
     return sums;
   }

@@ -65,11 +65,11 @@ template <Real T, Real Double = Precise<T>>
 TrainingStream<Double> widened(const TrainingStream<T>& data) {
   if (data.resident()) {
     Index first = 0;
-    data.for_each_unlabelled_part([&](const TrainingSet<T>& /*part*/, Index own) { first = own; });
+    data.ignoring_labels().for_each_part([&](const TrainingSet<T>& /*part*/, Index own) { first = own; });
     return {rows_as<Double>(*data.resident()), first, {.rows = data.rows()}, data.team()};
   }
   const auto pass = [&data](typename TrainingStream<Double>::Visit visit) {
-    data.for_each_unlabelled_part(
+    data.ignoring_labels().for_each_part(
         [&](const TrainingSet<T>& part, Index first) { visit(rows_as<Double>(part), first); });
     return Census{.rows = data.rows()};
   };

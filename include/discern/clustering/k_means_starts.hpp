@@ -73,7 +73,7 @@ void move_to_farthest_rows(const TrainingStream<T>& data, std::span<const Index>
   coverage.add(all_rows(centers));
   for (const Index center : listed) {
     TopRows<T> farthest(1, data.features());
-    data.for_each_unlabelled_part([&](const TrainingSet<T>& part, Index /*first*/) {
+    data.ignoring_labels().for_each_part([&](const TrainingSet<T>& part, Index /*first*/) {
       const std::span<const T> squared = coverage.measure(part);
       farthest.offer(part, [&](Index row) { return typename TopRows<T>::Entry{squared[row], 1, squared[row]}; });
     });

@@ -76,7 +76,7 @@ TrainingSet<As> rows_as(const TrainingSet<T>& part) {
 template <Real As, Real T>
 Moments cluster_moments(const TrainingStream<T>& data, const Clustering<T>& clustering, Spread spread) {
   MomentSum<Precise<T>> sum(data.features(), spread);
-  data.for_each_unlabelled_part([&](const TrainingSet<T>& part, Index /*first*/) {
+  data.ignoring_labels().for_each_part([&](const TrainingSet<T>& part, Index /*first*/) {
     TrainingSet<As> rows = rows_as<As>(part);
     rows.y = clustering.labels;
     if (!data.resident()) {

@@ -32,7 +32,7 @@ Rows<T> all_rows(const TrainingSet<T>& part) {
 template <Real T, class Run>
 void run_together(const TrainingStream<T>& data, std::vector<Run>& runs) {
   while (!std::ranges::all_of(runs, &Run::done)) {
-    data.for_each_unlabelled_part([&](const TrainingSet<T>& part, Index first) {
+    data.ignoring_labels().for_each_part([&](const TrainingSet<T>& part, Index first) {
       for (Run& run : runs) {
         if (!run.done()) {
           run.add(part, first);
@@ -55,7 +55,7 @@ template <RowSource Data, class T = typename Data::Scalar>
 Index count_distinct_rows(const Data& data, Index enough) {
   std::set<std::vector<T>> distinct;
   std::vector<T> values(data.features());
-  data.for_each_unlabelled_part([&](const TrainingSet<T>& part, Index /*first*/) {
+  data.ignoring_labels().for_each_part([&](const TrainingSet<T>& part, Index /*first*/) {
     for (Index row = 0; row < part.rows() && std::ssize(distinct) < enough; ++row) {
       if (part.weight(row) > 0) {
         part.X.copy_rows(row, 1, values.data());

@@ -47,7 +47,7 @@ std::vector<double> column_resolutions(const TrainingStream<T>& data) {
     }
   };
   const DistinctValues<T> none{std::vector<std::vector<T>>(data.features())};
-  const DistinctValues<T> distinct = sum_over_unlabelled_rows(data, none, add, 16384);
+  const DistinctValues<T> distinct = sum_over_rows(data.ignoring_labels(), none, add, 16384);
   std::vector<double> resolutions;
   for (const std::vector<T>& values : distinct.columns) {
     double least = infinity<double>;

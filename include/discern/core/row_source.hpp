@@ -17,8 +17,8 @@
 namespace discern {
 
 /// A dense `TrainingSet`, or a `TrainingStream`. Both have `rows()`, `features()`, `class_weights()`,
-/// `require_two_classes`, `monitor`, `team()`, `resident()`, and the passes `for_each_part`,
-/// `for_each_unlabelled_part` and `discover_classes`.
+/// `require_two_classes`, `monitor`, `team()`, `resident()`, `ignoring_labels()`, and the passes
+/// `for_each_part` and `discover_classes`.
 template <class Data>
 concept RowSource =
     std::same_as<Data, TrainingSet<typename Data::Scalar>> || std::same_as<Data, TrainingStream<typename Data::Scalar>>;
@@ -90,16 +90,6 @@ template <RowSource Data, class Sum, class Add>
 Sum sum_over_rows(const Data& data, const Sum& zero, const Add& add, Index rows_per_copy = 512) {
   Sum total = zero;
   data.for_each_part(
-      [&](const auto& part, Index /*first*/) { detail::add_part(total, part, zero, add, rows_per_copy); });
-  merge_over_team(data, total);
-  return total;
-}
-
-/// The same for a sum that does not look at `batch.y`, which spares a stream the pass that finds its classes.
-template <RowSource Data, class Sum, class Add>
-Sum sum_over_unlabelled_rows(const Data& data, const Sum& zero, const Add& add, Index rows_per_copy = 512) {
-  Sum total = zero;
-  data.for_each_unlabelled_part(
       [&](const auto& part, Index /*first*/) { detail::add_part(total, part, zero, add, rows_per_copy); });
   merge_over_team(data, total);
   return total;

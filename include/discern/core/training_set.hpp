@@ -110,8 +110,8 @@ struct TrainingSet {
   // Seen as a `TrainingStream`, it is one part that stays in memory, in a team of one.
   static Team team() { return {}; }
   const TrainingSet* resident() const { return this; }
+  const TrainingSet& ignoring_labels() const { return *this; }
   void for_each_part(const auto& visit) const { visit(*this, Index{0}); }
-  void for_each_unlabelled_part(const auto& visit) const { for_each_part(visit); }
   std::vector<int> discover_classes(const auto& visit) const {
     for_each_part(visit);
     return detail::positions(classes);

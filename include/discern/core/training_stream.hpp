@@ -70,12 +70,18 @@ class TrainingStream {
 
   /// One pass over this process's parts.
   void for_each_part(Visit visit) const {
-    census();
+    if (needs_classes_) {
+      census();
+    }
     discover_classes(visit);
   }
 
-  /// The same for work that does not look at the parts' classes.
-  void for_each_unlabelled_part(Visit visit) const { discover_classes(visit); }
+  /// The same rows for work that does not look at their classes, which spares the pass that finds those.
+  TrainingStream ignoring_labels() const {
+    TrainingStream same = *this;
+    same.needs_classes_ = false;
+    return same;
+  }
 
   /// One pass in which the classes may be numbered as they arrive, so that `part.classes` grows. Returns, for each of
   /// the model's classes, the number that it had.
@@ -117,6 +123,7 @@ class TrainingStream {
   std::shared_ptr<const Part> resident_;
   Index first_ = 0;
   Team team_;
+  bool needs_classes_ = true;
 };
 
 }  // namespace discern

@@ -170,7 +170,7 @@ template <Real T>
 RowVector<T> column_fills(const TrainingStream<T>& data, std::vector<FillSummary<T>> summaries) {
   constexpr Index most_values = 1'000'000;
   ColumnSums<FillSummary<T>> sums{std::move(summaries)};
-  data.for_each_unlabelled_part([&](const TrainingSet<T>& part, Index /*first*/) {
+  data.ignoring_labels().for_each_part([&](const TrainingSet<T>& part, Index /*first*/) {
     summarize_columns(part, sums.columns, [](Index /*column*/) {});
     Index values = 0;
     for (const FillSummary<T>& summary : sums.columns) {

@@ -102,7 +102,8 @@ struct OneHot {
     const std::vector<bool> listed = detail::listed_columns(columns, data.features(), "OneHot: columns");
     detail::ColumnSums<detail::ValueTally<Scalar>> tallies{std::vector<detail::ValueTally<Scalar>>(data.features())};
     if (!columns.empty()) {
-      data.for_each_unlabelled_part([&](const auto& part, Index /*first*/) { tally(part, listed, tallies.columns); });
+      data.ignoring_labels().for_each_part(
+          [&](const auto& part, Index /*first*/) { tally(part, listed, tallies.columns); });
       merge_over_team(data, tallies);
     }
     std::vector<std::vector<Scalar>> categories(data.features());

@@ -82,7 +82,7 @@ struct ScaleToRange {
         }
       }
     };
-    auto found = sum_over_unlabelled_rows(data, Extremes<Double>{endless, -endless}, add);
+    auto found = sum_over_rows(data.ignoring_labels(), Extremes<Double>{endless, -endless}, add);
     return {RangeScaling<Scalar>({lower, upper, std::move(found.minima), std::move(found.maxima)}), data.features()};
   }
 

@@ -15,7 +15,7 @@ template <class M, class Data>
 void check_domain([[maybe_unused]] const M& metric, [[maybe_unused]] const Data& data) {
   using T = typename Data::Scalar;
   if constexpr (requires(const Row<T>& x) { metric.objection(x); }) {
-    data.for_each_unlabelled_part([&](const auto& part, Index offset) {
+    data.ignoring_labels().for_each_part([&](const auto& part, Index offset) {
       parallel_blocks(part.rows(), cache_block_rows(part.features()), [&](Index first, Index count) {
         part.X.with_rows(first, count, [&](const Rows<T>& block) {
           for (Index row = 0; row < count; ++row) {
