@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.21)
-project(discern VERSION 0.2.0 DESCRIPTION "Fast, exact classification on Eigen" LANGUAGES CXX)
+project(discern VERSION 0.3.0 DESCRIPTION "Fast, exact classification on Eigen" LANGUAGES CXX)
 
 option(DISCERN_BUILD_TOOL "Build the discern command (needs CLI11 and nlohmann-json)" OFF)
 option(DISCERN_BUILD_EXAMPLES "Build the example programs" OFF)
