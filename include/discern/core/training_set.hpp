@@ -20,6 +20,11 @@ inline void require_two_classes(Index classes, std::string_view method) {
   require(classes >= 2, method, ": two classes are needed, but all training rows have the same label");
 }
 
+/// The largest of a training set's `weights`.
+inline double heaviest_weight(const std::vector<double>& weights) {
+  return weights.empty() ? 1 : *std::max_element(weights.begin(), weights.end());
+}
+
 }  // namespace detail
 
 /// What a trainer receives from `fit`: at least one row and one feature, all finite.

@@ -62,10 +62,11 @@ TrainingSet<Scalar> held_out_answers(const T& trainer, const TrainingSet<Scalar,
   }
   folds = std::min(folds, std::ssize(y));
   const std::vector<int> fold_of = stratified_folds(y, data.classes, folds, seed);
+  const std::vector<int> fold_of_row = pick(fold_of, copies.set_of);
   const auto fill = [&](OutputRows<Scalar> answers) {
     for (Index fold = 0; fold < folds; ++fold) {
       data.monitor.update({.stage = "held-out folds", .done = fold, .total = folds});
-      std::vector<Index> held_out = hold_out(pick(fold_of, copies.set_of), fold).test;
+      std::vector<Index> held_out = hold_out(fold_of_row, fold).test;
       std::erase_if(held_out, [&](Index row) { return class_rows[data.y[row]] == 1; });
       const auto scorer = train_without(trainer, data, held_out);
       const std::vector<Index> sets = hold_out(fold_of, fold).test;

@@ -101,7 +101,7 @@ double soft_c(const Design& X, const std::vector<double>& weights) {
       X.with_block(block, [&](const auto& rows) { largest(block) = rows.largest(); });
     }
   });
-  const double heaviest = weights.empty() ? 1 : *std::max_element(weights.begin(), weights.end());
+  const double heaviest = heaviest_weight(weights);
   const double c = 1000 / (heaviest * largest.maxCoeff() * largest.maxCoeff());
   require(c > 0, "the squares of the features overflow: scale them down");
   return c;

@@ -233,7 +233,7 @@ struct Perceptron {
   LinearScorer<Scalar> run_epochs(const TrainingSet<Scalar, Kind>& data) const {
     const auto rows = detail::levelled_rows(data);
     const Index patience = std::clamp<Index>(20'000 / data.rows(), 10, 200);
-    const double heaviest = data.weights.empty() ? 1 : std::ranges::max(data.weights);
+    const double heaviest = detail::heaviest_weight(data.weights);
     detail::PerceptronWeights<Scalar> weights(data.features(), detail::planes_for(data.classes));
     detail::Random random(seed);
     std::vector<Index> order = detail::positions(data.rows());

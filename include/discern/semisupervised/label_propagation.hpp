@@ -104,13 +104,13 @@ struct LabelPropagation {
     unsupervised.y.clear();
     unsupervised.classes = 0;
     const M learned = detail::learn_metric(metric, unsupervised);
-    auto neighbors = detail::build_index(index, data.X, learned, data.monitor, k);
+    auto neighbors = detail::build_index(index, data.X, learned, data.monitor, detail::edge_candidates(k));
     const auto graph = detail::neighbor_graph(neighbors, data, k);
     const std::vector<int> nearest = detail::nearest_labels(graph, data.y);
     std::erase_if(free, [&](Index row) { return nearest[row] == unlabelled; });
 
     const Index limit = max_iterations.value_or(10 * std::ssize(free) + 100);
-    const double heaviest = detail::heaviest_weight(data);
+    const double heaviest = detail::heaviest_weight(data.weights);
     RowMatrix<Scalar> votes(data.rows(), data.classes);
     const Report report = detail::spread_shares(graph, nearest, data.classes, free, {give_up, tolerance, limit},
                                                 data.monitor, [&](Index row, Index label, double share) {

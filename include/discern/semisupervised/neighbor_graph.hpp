@@ -11,10 +11,8 @@
 
 namespace discern::detail {
 
-template <Real T, class Kind>
-double heaviest_weight(const TrainingSet<T, Kind>& data) {
-  return data.weights.empty() ? 1.0 : *std::max_element(data.weights.begin(), data.weights.end());
-}
+/// The nearest rows from which each row picks its k edges.
+constexpr Index edge_candidates(Index k) { return 3 * k; }
 
 /// The `count` nearest other rows of each row, one list after another.
 template <class SearchIndex, Real T, class Kind>
@@ -41,13 +39,13 @@ std::vector<Neighbor<T>> nearest_others(const SearchIndex& index, const Training
 template <class SearchIndex, Real T, class Kind>
 Graph<Precise<T>> neighbor_graph(const SearchIndex& index, const TrainingSet<T, Kind>& data, Index k) {
   constexpr double most_stretch = 4.0 / 3;  // With more, nothing would join a clump of equal rows.
-  const Index count = std::min(3 * k, data.rows() - 1);
+  const Index count = std::min(edge_candidates(k), data.rows() - 1);
   const std::vector<Neighbor<T>> others = nearest_others(index, data, count);
   std::vector<double> spacings(data.rows());
   for (Index i = 0; i < data.rows() * k; ++i) {
     spacings[i / k] += others[i / k * count + i % k].distance / static_cast<double>(k);
   }
-  const double heaviest = heaviest_weight(data);
+  const double heaviest = heaviest_weight(data.weights);
   std::vector<GraphEdge<Precise<T>>> edges(data.rows() * k);
   parallel_blocks(data.rows(), {1024, 64 * count}, [&](Index first, Index rows) {
     const Scratch<Neighbor<Precise<T>>> places(k);
