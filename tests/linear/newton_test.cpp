@@ -165,7 +165,7 @@ TEST_CASE("the Cholesky factor solves at any size, and knows a matrix that has n
   const Eigen::VectorXd x = support::noise(size, 1, 2);
   detail::CholeskyFactor factor;
   REQUIRE(factor.compute(matrix));
-  CHECK((factor.solve(matrix.lazyProduct(x)) - x).norm() < 1e-12 * size);
+  CHECK((factor.solve(matrix.lazyProduct(x)) - x).norm() < (size < 100 ? 1e-12 : 1e-12 * size));
   CHECK((factor.least_eigenvalue() >= 1 && factor.least_eigenvalue() <= matrix.trace() + 1e-9));
   matrix(size - 1, size - 1) = 0;
   CHECK(!factor.compute(matrix));
